@@ -1,0 +1,29 @@
+"""Sessions, recordings, event detection, models and reports."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import DataError
+    from .events import detect_events
+    from .recording import read_recording
+    from .session import Session, Study, load_session, load_study
+
+__all__ = ["DataError", "Session", "Study", "detect_events", "load_session", "load_study", "read_recording"]
+
+_HOMES = {
+    "DataError": "errors",
+    "Session": "session",
+    "Study": "session",
+    "detect_events": "events",
+    "load_session": "session",
+    "load_study": "session",
+    "read_recording": "recording",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that commands which need no pandas or Numba start at once.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -1,0 +1,42 @@
+"""The models that a paradigm can name under `analysis`. Each is a package with the functions of `Model`."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from ..errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..report import Report
+    from ..session import Session
+
+MODELS = ("general", "mixture", "uncertainty", "pursuit", "qlearning", "decode")
+TABLE_MODELS = ("mixture", "qlearning", "decode")
+
+Tables = dict[str, "pd.DataFrame"]
+
+
+class Model(Protocol):
+    def measure(self, session: "Session", options: Mapping[str, Any]) -> Tables:
+        """The work on one session. It runs in a worker, and its small tables are cached as Parquet."""
+        ...
+
+    def summarise(
+        self, tables: Tables, options: Mapping[str, Any], report: "Report", other: Tables | None
+    ) -> None:
+        """The group step, on the joined tables of all sessions. `other` holds those of the `--with` study."""
+        ...
+
+    def fit_table(self, path: Path, report: "Report") -> None:
+        """`oculab fit`, for the models in TABLE_MODELS."""
+        ...
+
+
+def load_model(name: str) -> Model:
+    # Checked against the list, because the name may come from a session that somebody else made.
+    if name not in MODELS:
+        raise DataError(f"There is no model called {name!r}. The models are: {', '.join(MODELS)}")
+    return cast(Model, import_module(f".{name}", __name__))

@@ -1,0 +1,136 @@
+"""One self-contained HTML report, with its tables as CSV beside it."""
+
+import base64
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from .errors import DataError
+
+MOST_ROWS_SHOWN = 60
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+RED, BLUE, GREEN, ORANGE, PURPLE, SKY, GREY = (
+    "#d55e00", "#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#666666",
+)  # fmt: skip
+
+_STYLE: Any = {
+    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY]),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "legend.frameon": False,
+    "text.parse_math": False,  # A user's label with dollar signs stays text.
+}
+
+
+class TooLittleData(DataError):
+    """A step cannot be done on these data. Inside `Report.step`, the message becomes a statement."""
+
+
+@dataclass
+class Report:
+    """Grows section by section, and is then saved."""
+
+    title: str
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    parts: list[dict[str, Any]] = field(default_factory=list)
+
+    def section(self, heading: str) -> None:
+        self.parts.append({"kind": "section", "text": heading})
+
+    def text(self, paragraph: str) -> None:
+        self.parts.append({"kind": "text", "text": paragraph})
+
+    def notice(self, paragraph: str) -> None:
+        """Something that the reader must not miss."""
+        self.parts.append({"kind": "notice", "text": paragraph})
+
+    @contextmanager
+    def step(self, heading: str) -> Iterator[None]:
+        """A section that says so, and lets the report go on, if its data do not suffice."""
+        self.section(heading)
+        try:
+            yield
+        except TooLittleData as reason:
+            self.notice(f"Not done: {reason}")
+
+    def data(self, name: str, table: pd.DataFrame) -> None:
+        """Write `name`.csv without showing it."""
+        self.tables[name] = table
+
+    def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
+        """Write `name`.csv, and show its first rows."""
+        self.data(name, table)
+        shown = table.head(MOST_ROWS_SHOWN)
+        rows = [[_cell(str(key), value) for key, value in row.items()] for row in shown.to_dict("records")]
+        self.parts.append(
+            {
+                "kind": "table",
+                "name": name,
+                "text": caption,
+                "columns": [(str(key), pd.api.types.is_numeric_dtype(table[key])) for key in table],
+                "rows": rows,
+                "hidden": len(table) - len(shown),
+            }
+        )
+
+    @contextmanager
+    def figure(self, caption: str, width: float = 9, height: float = 3.2) -> Iterator[Figure]:
+        """A Matplotlib figure to draw on, sized in inches, which joins the report at the end of the block."""
+        with matplotlib.rc_context(_STYLE):
+            figure = Figure(figsize=(width, height), layout="constrained")
+            yield figure
+            picture = io.BytesIO()
+            figure.savefig(picture, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+        encoded = base64.b64encode(picture.getvalue()).decode()
+        self.parts.append({"kind": "figure", "text": caption, "png": encoded, "width": round(width * 100)})
+
+    def save(self, folder: str | Path, name: str = "report.html") -> Path:
+        """Write the page and the tables, and return the page's path."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for table_name, table in self.tables.items():
+            write_csv(table, folder / f"{table_name}.csv")
+        page = render("report.html", title=self.title, parts=self.parts, tables=sorted(self.tables))
+        (folder / name).write_text(page, encoding="utf-8")
+        return folder / name
+
+
+def render(template: str, **values: Any) -> str:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
+    return jinja2.Environment(loader=loader, autoescape=True).get_template(template).render(**values)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table in which no user's text can run as a spreadsheet formula."""
+    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    safe = table.copy(deep=False)
+    for name in texts:
+        safe[name] = table[name].map(_defused)
+    safe.rename(columns=_defused).to_csv(path, index=False, encoding="utf-8")
+
+
+def _defused(value: Any) -> Any:
+    is_formula = isinstance(value, str) and re.match(r"[=@\t\r]|[+-](?![\d.]*$)", value)
+    return f"'{value}" if is_formula else value
+
+
+def _cell(column: str, value: Any) -> str:
+    if value is None or value is pd.NA or value != value:
+        return "\N{EN DASH}"
+    if not isinstance(value, float):
+        return str(value)
+    if column == "p" or column.startswith("p_"):
+        return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"

@@ -1,0 +1,188 @@
+"""Reads sessions and studies. Nothing here writes to a session or runs code that came with one."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from . import session_format as layout
+from .errors import DataError
+from .session_format import Record
+
+FIRST_COLUMNS = ["participant", "session", "block", "attempt", "practice", "valid", "failure"]
+
+
+class Gaze(NamedTuple):
+    """One attempt's samples: ms on the session's clock, and degrees (NaN when lost)."""
+
+    attempt: int
+    time: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
+@dataclass
+class Session:
+    """One session's folder. Each table is read when it is first used."""
+
+    path: Path
+    meta: Record
+
+    @cached_property
+    def attempts(self) -> list[Record]:
+        """Every attempt as stored, in order. One that a crash broke off is there as `interrupted`."""
+        attempts = []
+        for run, committed in self._committed.items():
+            begun = [
+                event["row"] for event in layout.read_lines(run / layout.LOG) if event["kind"] == "attempt"
+            ]
+            done = {record["attempt"] for record in committed}
+            broken_off = [row for row in begun if row["attempt"] not in done]
+            if broken_off and broken_off != begun[-1:]:
+                raise DataError(
+                    f"{run / layout.TRIALS} is damaged: attempt {broken_off[0]['attempt']} is missing"
+                )
+            attempts += committed
+            attempts += [
+                {**row, "valid": False, "failure": layout.INTERRUPTED, "engine": {}} for row in broken_off
+            ]
+        return attempts
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """One row an attempt, failed ones included."""
+        table = pd.DataFrame(self.attempts).drop(columns="engine", errors="ignore")
+        table = table.reindex(columns=FIRST_COLUMNS + [name for name in table if name not in FIRST_COLUMNS])
+        unfilled = {name: float for name in table if table[name].isna().all()}
+        return table.astype(
+            unfilled | {"participant": "str", "practice": bool, "valid": bool, "failure": object}
+        )
+
+    @cached_property
+    def log(self) -> list[Record]:
+        """What happened between trials: runs, calibrations, pauses, notes. Each record names its `run`."""
+        return [
+            {"run": int(run.name[4:]), **event}
+            for run in self._committed
+            for event in layout.read_lines(run / layout.LOG)
+            if event["kind"] != "attempt"
+        ]
+
+    @cached_property
+    def plan(self) -> list[Record]:
+        """The blocks and trials that the session set out to run."""
+        return _read_json(self.path / layout.PLAN)
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        return self._table("samples")
+
+    @cached_property
+    def frames(self) -> pd.DataFrame:
+        return self._table("frames")
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        return self._table("inputs")
+
+    @cached_property
+    def states(self) -> pd.DataFrame:
+        return self._table("states")
+
+    def gaze(self) -> Iterator[Gaze]:
+        """Each attempt's samples in turn, without holding the session in memory. Analyses read gaze here."""
+        for attempt, batch in self.batches("samples"):
+            if batch.num_rows:
+                yield Gaze(attempt, *(batch[name].to_numpy() for name in ("time", "x", "y")))
+
+    def asset(self, name: str) -> np.ndarray:
+        """An outline or picture, by the name that stands in its column of `.trials`."""
+        path = self.path / layout.ASSETS / Path(name).name
+        try:
+            return np.load(path, allow_pickle=False)
+        except (OSError, ValueError, EOFError) as error:
+            raise DataError(f"{path} cannot be read: {error}") from None
+
+    def batches(self, stream: str) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """The number and the rows of each committed attempt. What a crash left after them is not read."""
+        for run, committed in self._committed.items():
+            if not committed:
+                continue
+            path = run / f"{stream}.arrows"
+            try:
+                with pa.OSFile(str(path)) as file:
+                    reader = pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+                    for record in committed:
+                        yield record["attempt"], reader.read_next_batch()
+            except (OSError, pa.ArrowException, StopIteration) as error:
+                raise DataError(f"{path} is damaged or missing: {str(error) or 'it ends early'}") from None
+
+    @cached_property
+    def _committed(self) -> dict[Path, list[Record]]:
+        return {run: layout.read_lines(run / layout.TRIALS) for run in layout.run_folders(self.path)}
+
+    def _table(self, stream: str) -> pd.DataFrame:
+        return pa.Table.from_batches(
+            [batch for _, batch in self.batches(stream)], layout.schema(stream)
+        ).to_pandas()
+
+
+@dataclass
+class Study:
+    path: Path
+    sessions: list[Session]
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """The attempts of all sessions."""
+        return pd.concat([session.trials for session in self.sessions], ignore_index=True)
+
+
+def load_session(path: str | Path) -> Session:
+    """Open a session's folder, also while it is running or after a crash."""
+    path = Path(path)
+    if not (path / layout.META).is_file():
+        inside = session_folders(path)
+        hint = f"; it is a study, with sessions such as {inside[0]}" if inside else ""
+        raise DataError(f"{path} is not a session: it has no {layout.META}{hint}")
+    meta = _read_json(path / layout.META)
+    version = meta.get("format_version") if isinstance(meta, dict) else None
+    if version != layout.FORMAT_VERSION:
+        raise DataError(
+            f"{path / layout.META} has format version {version}, and this Oculab reads version "
+            f"{layout.FORMAT_VERSION}. If a newer Oculab wrote it, upgrade."
+        )
+    return Session(path, meta)
+
+
+def load_study(path: str | Path) -> Study:
+    """Open every session in a study's folder."""
+    folders = session_folders(Path(path))
+    if not folders:
+        raise DataError(f"{path} holds no sessions" if Path(path).exists() else f"{path} does not exist")
+    return Study(Path(path), [load_session(folder) for folder in folders])
+
+
+def session_folders(study: Path) -> list[Path]:
+    """The sessions directly inside `study`, or `study` itself if it is a session."""
+    if (study / layout.META).is_file():
+        return [study]
+    # A folder with runs but no session.json is a damaged session, which must not pass unnoticed.
+    return sorted(
+        folder
+        for folder in study.glob("[!.]*")
+        if folder.is_dir() and ((folder / layout.META).exists() or layout.run_folders(folder))
+    )
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise DataError(f"{path} is damaged or missing: {error}") from None

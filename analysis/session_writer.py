@@ -1,0 +1,140 @@
+"""Writes a session so that a crash at any moment keeps every finished trial.
+
+Files are only ever created or appended to. An attempt's samples reach the disk first; its line in
+trials.jsonl then commits it.
+"""
+
+import hashlib
+import io
+import json
+import math
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from . import session_format as layout
+from .errors import DataError
+from .session_format import Record
+
+
+def create_session(path: Path, meta: Record, plan: Sequence[Record] = (), paradigm_text: str = "") -> None:
+    """Make a session's folder, whole or not at all."""
+    if path.exists():
+        raise DataError(f"{path} exists already, and a session is never overwritten")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.mkdir()
+        _write_new(draft / layout.META, _json({"format_version": layout.FORMAT_VERSION, **meta}, indent=1))
+        _write_new(draft / layout.PLAN, _json(plan))
+        _write_new(draft / layout.PARADIGM, paradigm_text.encode())
+        _sync_folder(draft)
+        draft.rename(path)
+    _sync_folder(path.parent)
+
+
+class RunWriter:
+    """Appends one unbroken run to a session. Without `durable` it does not wait for the disk."""
+
+    def __init__(self, session: Path, *, durable: bool = True) -> None:
+        earlier = layout.run_folders(session)
+        self.number = int(earlier[-1].name[4:]) + 1 if earlier else 1
+        self.folder = session / f"run-{self.number}"
+        self.folder.mkdir()
+        self._durable = durable
+        names = [layout.TRIALS, layout.LOG, *(f"{stream}.arrows" for stream in layout.STREAMS)]
+        self._files = {name: (self.folder / name).open("xb") for name in names}
+        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+        self._schemas = {stream: layout.schema(stream) for stream in layout.STREAMS}
+        self._streams = {
+            stream: pa.ipc.new_stream(self._files[f"{stream}.arrows"], schema, options=options)
+            for stream, schema in self._schemas.items()
+        }
+        _sync_folder(self.folder)
+        _sync_folder(session)
+
+    def log(self, kind: str, **details: Any) -> None:
+        """Note something that happened between trials."""
+        self._append(layout.LOG, {"kind": kind, **details})
+
+    def begin_attempt(self, row: Record) -> None:
+        """Note what is about to run, so that a reader can report it if it is broken off."""
+        self.log("attempt", row=row)
+
+    def commit_attempt(self, row: Record, streams: Mapping[str, Any], engine: Record | None = None) -> None:
+        """Store one attempt. `streams` holds rows in each stream's column order; `engine` serves resume and replay."""
+        for stream, schema in self._schemas.items():
+            rows = streams.get(stream, ())
+            columns = rows.T if isinstance(rows, np.ndarray) else list(zip(*rows)) or [()] * (len(schema) - 1)
+            attempt = np.full(len(rows), row["attempt"], dtype=np.int32)
+            self._streams[stream].write_batch(pa.record_batch([attempt, *columns], schema=schema))
+            self._flush(f"{stream}.arrows")
+        self._append(layout.TRIALS, {**row, "engine": engine or {}})
+
+    def store_asset(self, array: np.ndarray) -> str:
+        """Keep an outline or a picture with the session, and return the name that finds it again."""
+        content = io.BytesIO()
+        np.save(content, array, allow_pickle=False)
+        name = f"{hashlib.sha256(content.getbuffer()).hexdigest()[:20]}.npy"
+        path = self.folder.parent / layout.ASSETS / name
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            draft = self.folder / f".{name}"
+            _write_new(draft, content.getvalue(), durable=self._durable)
+            draft.rename(path)
+            _sync_folder(path.parent)
+        return name
+
+    def close(self) -> None:
+        for file in self._files.values():
+            # Everything committed is on disk; a full disk would only raise again for the rest.
+            file.raw.close()
+
+    def _append(self, name: str, record: Record) -> None:
+        self._files[name].write(_json(record) + b"\n")
+        self._flush(name)
+
+    def _flush(self, name: str) -> None:
+        self._files[name].flush()
+        if self._durable:
+            os.fsync(self._files[name].fileno())
+
+
+def _json(value: Any, indent: int | None = None) -> bytes:
+    return json.dumps(_plain(value), indent=indent, allow_nan=False).encode()
+
+
+def _plain(value: Any) -> Any:
+    """Strict JSON, which R also reads: no NaN, no NumPy types."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
+
+
+def _write_new(path: Path, content: bytes, *, durable: bool = True) -> None:
+    with path.open("xb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _sync_folder(path: Path) -> None:
+    """A new file survives a power cut only once its folder is on disk. Windows cannot open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

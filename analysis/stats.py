@@ -1,0 +1,35 @@
+"""Group tests as rows of one tidy table. A test that the data cannot support says so in its `note`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+
+def t_test(name: str, values: ArrayLike, against: float = 0.0) -> dict[str, Any]:
+    """A two-sided t test of one value per participant. For a paired test, pass the differences."""
+    values = np.asarray(values, dtype=float)
+    values = values[np.isfinite(values)]
+    n = len(values)
+    row = {"test": name, "n": n, "mean": values.mean() if n else np.nan}
+    row |= dict.fromkeys(["sd", "t", "df", "p"], np.nan)
+    if n < 2:
+        return row | {"note": "needs two participants"}
+    sd = values.std(ddof=1)
+    if sd <= 1e-12 * max(1.0, abs(row["mean"])):
+        return row | {"sd": 0.0, "note": "the values do not vary"}
+    t = (row["mean"] - against) / (sd / np.sqrt(n))
+    return row | {"sd": sd, "t": t, "df": n - 1, "p": 2 * stats.t.sf(abs(t), n - 1), "note": ""}
+
+
+def line(x: ArrayLike, y: ArrayLike) -> tuple[float, float]:
+    """The least-squares slope and intercept, or NaN where fewer than two different x have a value."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    known = np.isfinite(x) & np.isfinite(y)
+    x, y = x[known], y[known]
+    if len(x) < 2 or x.min() == x.max():
+        return np.nan, np.nan
+    centred = x - x.mean()
+    slope = float(centred @ y / (centred @ centred))
+    return slope, float(y.mean() - slope * x.mean())

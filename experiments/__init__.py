@@ -1,0 +1,1 @@
+"""The built-in studies: one folder each, with its YAML, stimulus generator and observer."""

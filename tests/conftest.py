@@ -1,0 +1,53 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("oculab", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("oculab")
+
+
+def unavailable(reason):
+    """Skip on a user's machine, but never in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Other people's recordings, which are not part of the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real recordings are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def x_display():
+    """The environment for a subprocess that opens a window, on a virtual screen of its own."""
+    if sys.platform != "linux" or not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        unavailable("window tests need Linux with Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        yield {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}", "LP_NUM_THREADS": "0"}
+        server.terminate()
+
+
+@pytest.fixture
+def page():
+    """A Playwright page in the installed Chromium. A script error on it fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        unavailable("browser tests need Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        tab, errors = browser.new_page(), []
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+        browser.close()
+    assert not errors
