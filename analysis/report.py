@@ -13,6 +13,7 @@ import jinja2
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from .errors import DataError
 
@@ -24,7 +25,7 @@ RED, BLUE, GREEN, ORANGE, PURPLE, SKY, GREY = (
 )  # fmt: skip
 
 _STYLE: Any = {
-    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY]),
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

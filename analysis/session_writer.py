@@ -67,7 +67,7 @@ class RunWriter:
         self.log("attempt", row=row)
 
     def commit_attempt(self, row: Record, streams: Mapping[str, Any], engine: Record | None = None) -> None:
-        """Store one attempt. `streams` holds rows in each stream's column order; `engine` serves resume and replay."""
+        """Store one attempt: its rows of each stream, and in `engine` what resume and replay need."""
         for stream, schema in self._schemas.items():
             rows = streams.get(stream, ())
             columns = rows.T if isinstance(rows, np.ndarray) else list(zip(*rows)) or [()] * (len(schema) - 1)
