@@ -143,7 +143,7 @@ def _read_cells(path: Path, columns: Mapping[str, Column]) -> tuple[pd.DataFrame
         raise DataError(f"{path} is not a table with equal rows and closed quotes: {error}") from None
     grid.index = pd.RangeIndex(1, len(grid) + 1, name="row")
     grid = grid.iloc[header.row :].apply(lambda column: column.str.strip())
-    names, cells = [known.get(_key(name), name) for name in grid.iloc[0]], grid.iloc[1:]
+    names, cells = [known.get(_key(name), str(name)) for name in grid.iloc[0]], grid.iloc[1:]
     cells = cells[(cells != "").any(axis=1)]
     _check_names(f"{path}, row {header.row + 1}", names, columns)
     for place, name in enumerate(names[1:], start=1):

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from oculab.analysis.errors import DataError
 from oculab.analysis.tables import Column, read_table
 

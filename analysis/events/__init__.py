@@ -1,0 +1,56 @@
+"""Saccades, fixations and the rest, from gaze in ms and degrees. docs/events.md describes the methods.
+
+`detect_events` gives a table. Each published rule is also a function that gives only sample indices,
+which is far quicker on many short trials.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..errors import DataError
+from .adaptive import adaptive
+from .engbert_mergenthaler import engbert_mergenthaler
+from .kinematics import Trace, as_trace
+from .renninger import renninger
+from .table import FIXATION, SACCADE, event_table, give_sweeps_to_blinks, label_losses, paint
+from .velocity_acceleration import velocity_acceleration
+
+__all__ = ["METHODS", "detect_events", "engbert_mergenthaler", "renninger", "velocity_acceleration"]
+
+
+def _label(rule: Callable[..., np.ndarray], finds: int, trace: Trace, **parameters: Any) -> np.ndarray:
+    """A published rule finds saccades or fixations, and the other tracked samples are the other kind."""
+    labels = label_losses(trace)
+    if finds == FIXATION:
+        labels[labels == FIXATION] = SACCADE
+    paint(labels, rule(trace.time, trace.x, trace.y, **parameters), finds)
+    give_sweeps_to_blinks(trace, labels)
+    return labels
+
+
+METHODS: dict[str, Callable[..., np.ndarray]] = {
+    "adaptive": adaptive,
+    "engbert-mergenthaler": partial(_label, engbert_mergenthaler, SACCADE),
+    "renninger": partial(_label, renninger, FIXATION),
+    "velocity-acceleration": partial(_label, velocity_acceleration, SACCADE),
+}
+
+
+def detect_events(
+    time: ArrayLike, x: ArrayLike, y: ArrayLike, method: str = "adaptive", **parameters: Any
+) -> pd.DataFrame:
+    """One row an event, in order, so that every sample belongs to exactly one.
+
+    `kind` is saccade, oscillation, fixation, pursuit, blink or lost. `start` and `end` are the times of
+    its `first` and `last` sample, and `x` and `y` its mean position. Lost samples are NaN in the input.
+    """
+    label = METHODS.get(method.lower().replace("_", "-"))
+    if label is None:
+        raise DataError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    trace = as_trace(time, x, y)
+    return event_table(trace, label(trace, **parameters))

@@ -1,0 +1,99 @@
+"""Velocity and runs of samples, for every detector. Nothing here spans lost samples or a gap in time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from ..errors import DataError
+
+GAP_INTERVALS = 3.5  # A longer step in time is a gap. One or two dropped samples are not.
+
+
+class Trace(NamedTuple):
+    """Gaze in ms and degrees, with the usual step between its samples."""
+
+    time: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    interval: float
+
+    def samples(self, duration: float) -> int:
+        """The number of steps in `duration` ms, and at least one."""
+        return max(1, int(duration / self.interval + 0.5))
+
+    def stretches(self) -> np.ndarray:
+        """The first and last index of each unbroken stretch of tracked samples."""
+        return runs(np.isfinite(self.x) & np.isfinite(self.y), self.time, self.interval)
+
+    def velocity(self, window: float) -> tuple[np.ndarray, np.ndarray]:
+        """Degrees a second over `window` ms around each sample, and over less at a stretch's edge."""
+        stretches, reach = self.stretches(), self.samples(window / 2)
+        return slope(self.time, self.x, stretches, reach), slope(self.time, self.y, stretches, reach)
+
+
+def as_trace(time: ArrayLike, x: ArrayLike, y: ArrayLike) -> Trace:
+    # Copies only what is read-only or strided, so that Numba compiles each loop for one type.
+    time, x, y = (np.require(values, float, ["C", "W", "E"]) for values in (time, x, y))
+    if time.ndim != 1 or not time.shape == x.shape == y.shape:
+        raise DataError(
+            f"time, x and y must be equally long, and have shapes {time.shape}, {x.shape}, {y.shape}"
+        )
+    steps = time[1:] - time[:-1]
+    if not (steps > 0).all():
+        place = int(np.argmin(steps > 0)) + 1
+        raise DataError(f"time must rise, and goes from {time[place - 1]} to {time[place]} at sample {place}")
+    interval = median(steps[:: len(steps) // 999 + 1]) if len(steps) else 1.0
+    if interval < 0.05:
+        raise DataError(f"time must be in ms, and its samples are {interval:g} apart. Is it in seconds?")
+    return Trace(time, x, y, interval)
+
+
+def median(values: np.ndarray) -> float:
+    """The upper median of numbers without NaN: several times quicker than np.median on one trial."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+@njit(cache=True)
+def runs(chosen: np.ndarray, time: np.ndarray, interval: float) -> np.ndarray:
+    """The first and last index of each run of chosen samples. A gap in time ends a run."""
+    found = np.empty((len(chosen), 2), np.int64)
+    count = 0
+    for i in range(len(chosen)):
+        if chosen[i]:
+            if i == 0 or not chosen[i - 1] or time[i] - time[i - 1] > GAP_INTERVALS * interval:
+                found[count, 0] = i
+                count += 1
+            found[count - 1, 1] = i
+    return found[:count].copy()
+
+
+@njit(cache=True, error_model="numpy")
+def slope(time: np.ndarray, values: np.ndarray, stretches: np.ndarray, reach: int) -> np.ndarray:
+    """Change a second, from `reach` samples before each sample to as many after. NaN outside `stretches`."""
+    result = np.full(len(time), np.nan)
+    for first, last in stretches:
+        for i in range(first, last + 1):
+            low, high = max(first, i - reach), min(last, i + reach)
+            result[i] = 1000 * (values[high] - values[low]) / (time[high] - time[low]) if high > low else 0
+    return result
+
+
+@njit(cache=True)
+def running_median(values: np.ndarray, stretches: np.ndarray, reach: int) -> np.ndarray:
+    """The median within `reach` samples: from some fifty of them, at intervals, and linear in between."""
+    result = np.full(len(values), np.nan)
+    stride, hop = max(1, reach // 24), max(1, reach // 3)
+    for first, last in stretches:
+        before, level_before = first, 0.0
+        for anchor in range(first, last + hop, hop):
+            anchor = min(anchor, last)
+            # The window keeps its length at an edge, where a saccade would otherwise fill it.
+            low = max(first, min(anchor - reach, last - 2 * reach))
+            level = np.median(values[low : min(last, low + 2 * reach) + 1 : stride])
+            result[anchor] = level
+            for i in range(before + 1, anchor):
+                result[i] = level_before + (level - level_before) * (i - before) / (anchor - before)
+            before, level_before = anchor, level
+    return result

@@ -1,0 +1,85 @@
+"""Turns a label for each sample into the table of events that every method returns."""
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from .kinematics import GAP_INTERVALS, Trace, runs
+
+KINDS = ("lost", "fixation", "saccade", "oscillation", "pursuit", "blink")
+LOST, FIXATION, SACCADE, OSCILLATION, PURSUIT, BLINK = range(len(KINDS))
+
+SHORTEST_BLINK, LONGEST_BLINK = 20.0, 2000.0  # ms without a pupil
+PEAK_WINDOW = 4.0  # ms
+
+
+def paint(labels: np.ndarray, spans: np.ndarray, label: int) -> None:
+    for first, last in spans.tolist():
+        labels[first : last + 1] = label
+
+
+def label_losses(trace: Trace) -> np.ndarray:
+    """Blinks and other losses, with everything else a fixation for now."""
+    lost = ~(np.isfinite(trace.x) & np.isfinite(trace.y))
+    labels = np.where(lost, np.int8(LOST), np.int8(FIXATION))
+    spans = runs(lost, trace.time, trace.interval)
+    durations = trace.time[spans[:, 1]] - trace.time[spans[:, 0]] + trace.interval
+    paint(labels, spans[(durations >= SHORTEST_BLINK) & (durations <= LONGEST_BLINK)], BLINK)
+    return labels
+
+
+def give_sweeps_to_blinks(trace: Trace, labels: np.ndarray) -> None:
+    """The lid's sweep over the pupil looks like a saccade that runs into a blink, or out of one."""
+    spans = runs(labels == SACCADE, trace.time, trace.interval)
+    neighbours = np.clip(spans + np.array([-1, 1]), 0, len(labels) - 1)
+    adjoining = abs(trace.time[neighbours] - trace.time[spans]) <= GAP_INTERVALS * trace.interval
+    paint(labels, spans[((labels[neighbours] == BLINK) & adjoining).any(axis=1)], BLINK)
+
+
+def event_table(trace: Trace, labels: np.ndarray) -> pd.DataFrame:
+    time, x, y, interval = trace
+    changes = (labels[1:] != labels[:-1]) | (np.diff(time) > GAP_INTERVALS * interval)
+    first = np.flatnonzero(np.concatenate([[True], changes])[: len(time)])
+    last = np.append(first[1:], len(time))[: len(first)] - 1
+    measures = _measure(x, y, *trace.velocity(PEAK_WINDOW), first, last)
+    measures[:, np.isin(labels[first], (LOST, BLINK))] = np.nan
+    mean_x, mean_y, start_x, start_y, end_x, end_y, peak_speed = measures
+    return pd.DataFrame(
+        {
+            "kind": np.array(KINDS, object)[labels[first]],
+            "start": time[first],
+            "end": time[last],
+            "duration": time[last] - time[first] + interval,
+            "x": mean_x,
+            "y": mean_y,
+            "start_x": start_x,
+            "start_y": start_y,
+            "end_x": end_x,
+            "end_y": end_y,
+            "amplitude": np.hypot(end_x - start_x, end_y - start_y),
+            "direction": np.degrees(np.arctan2(end_y - start_y, end_x - start_x)),
+            "peak_speed": peak_speed,
+            "first": first,
+            "last": last,
+        },
+        copy=False,
+    )
+
+
+@njit(cache=True)
+def _measure(
+    x: np.ndarray, y: np.ndarray, vx: np.ndarray, vy: np.ndarray, first: np.ndarray, last: np.ndarray
+) -> np.ndarray:
+    measures = np.full((7, len(first)), np.nan)
+    for event in range(len(first)):
+        count, sum_x, sum_y, peak, start, end = 0, 0.0, 0.0, 0.0, 0, 0
+        for i in range(first[event], last[event] + 1):
+            if not np.isnan(vx[i]):
+                start, end = start if count else i, i
+                count, sum_x, sum_y = count + 1, sum_x + x[i], sum_y + y[i]
+                peak = max(peak, vx[i] ** 2 + vy[i] ** 2)
+        if count:
+            values = sum_x / count, sum_y / count, x[start], y[start], x[end], y[end], np.sqrt(peak)
+            for row in range(7):
+                measures[row, event] = values[row]
+    return measures
