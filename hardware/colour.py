@@ -1,0 +1,75 @@
+"""Colours as linear light, and the levels that make a screen emit them."""
+
+from math import cos, radians, sin
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .rig import Screen
+
+
+class Colour(NamedTuple):
+    """Linear RGB with sRGB's primaries: 1 is the screen's full output."""
+
+    red: float
+    green: float
+    blue: float
+
+
+BLACK, WHITE = Colour(0, 0, 0), Colour(1, 1, 1)
+
+_D65 = (0.95047, 1.0, 1.08883)
+_XYZ_TO_RGB = (
+    (3.2404542, -1.5371385, -0.4985314),
+    (-0.9692660, 1.8760108, 0.0415560),
+    (0.0556434, -0.2040259, 1.0572252),
+)
+
+
+def srgb_to_linear(level: ArrayLike) -> np.ndarray:
+    """From sRGB levels of 0 to 255."""
+    value = np.asarray(level) / 255
+    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+def from_srgb(red: float, green: float, blue: float) -> Colour:
+    return Colour(*srgb_to_linear([red, green, blue]).tolist())
+
+
+def from_lch(lightness: float, chroma: float, hue: float) -> tuple[Colour, float]:
+    """A CIE LCh(ab) colour, and the chroma that it got: out of gamut, only chroma gives way."""
+    if not _in_gamut(_lch(lightness, chroma, hue)):
+        fits, too_much = 0.0, chroma
+        while too_much - fits > 1e-4:
+            chroma = (fits + too_much) / 2
+            fits, too_much = (chroma, too_much) if _in_gamut(_lch(lightness, chroma, hue)) else (fits, chroma)
+        chroma = fits
+    return Colour(*(min(max(value, 0.0), 1.0) for value in _lch(lightness, chroma, hue))), chroma
+
+
+def to_levels(linear: ArrayLike, screen: Screen) -> np.ndarray:
+    """The levels, 0 to 255, at which this screen emits the given shares of its full output."""
+    linear = np.clip(linear, 0, 1)
+    if screen.luminance:
+        levels, readings = np.array(list(screen.luminance.items())).T
+        # A CRT is close to a power law, so the table is nearly straight after this root.
+        root = ((readings - readings[0]) / (readings[-1] - readings[0])) ** (1 / 2.2)
+        wanted = np.clip(linear * readings[-1] - readings[0], 0, None) / (readings[-1] - readings[0])
+        level = np.interp(wanted ** (1 / 2.2), root, levels)
+    elif screen.gamma == "linear":
+        level = 255 * linear
+    else:
+        level = 255 * np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return np.rint(level).astype(np.uint8)
+
+
+def _lch(lightness: float, chroma: float, hue: float) -> list[float]:
+    y = (lightness + 16) / 116
+    roots = (y + chroma * cos(radians(hue)) / 500, y, y - chroma * sin(radians(hue)) / 200)
+    xyz = [white * (f**3 if f > 6 / 29 else 108 / 841 * (f - 4 / 29)) for white, f in zip(_D65, roots)]
+    return [sum(weight * value for weight, value in zip(row, xyz)) for row in _XYZ_TO_RGB]
+
+
+def _in_gamut(linear: list[float]) -> bool:
+    return all(-1e-6 <= value <= 1 + 1e-6 for value in linear)

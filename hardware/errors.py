@@ -1,0 +1,13 @@
+"""The errors that an operator can mend."""
+
+
+class HardwareError(RuntimeError):
+    """A rig or device cannot be used. The message says what to do."""
+
+
+class LinkLost(HardwareError):
+    """The tracker has stopped answering."""
+
+
+class OperatorQuit(Exception):
+    """The operator ended the run."""
