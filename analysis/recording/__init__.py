@@ -1,0 +1,39 @@
+"""EyeLink recordings: ASC, gzipped ASC and EDF. docs/recordings.md describes what comes out."""
+
+import warnings
+from pathlib import Path
+
+from ..errors import DataError
+from .recording import Block, Recording
+
+__all__ = ["Block", "Recording", "RecordingWarning", "read_recording"]
+
+
+class RecordingWarning(UserWarning):
+    """Part of a file could not be read. The recording's `problems` name every such line."""
+
+
+def read_recording(path: str | Path) -> Recording:
+    """Read every sample, event and message of a file, whatever its name ends in."""
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            beginning = file.read(16)
+        if beginning.startswith(b"SR_RESEARCH"):
+            from .edf import read_edf
+
+            recording = read_edf(path)
+        else:
+            from .asc import read_asc
+
+            recording = read_asc(path, gzipped=beginning.startswith(b"\x1f\x8b"))
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}") from None
+    problems = recording.problems
+    if not (len(recording.samples) or len(recording.events) or len(recording.messages)):
+        cause = f" ({problems[0]})" if problems else ""
+        raise DataError(f"{path} holds no EyeLink samples, events or messages{cause}")
+    if problems:
+        more = f"; and {len(problems) - 3} more in .problems" if len(problems) > 3 else ""
+        warnings.warn(f"{path}, {'; '.join(problems[:3])}{more}", RecordingWarning, stacklevel=2)
+    return recording

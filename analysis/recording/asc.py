@@ -1,0 +1,274 @@
+"""Reads the vendor's text format, plain or gzipped, a piece at a time."""
+
+import gzip
+import math
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import DataError
+from .asc_scanner import UNREADABLE, Scan, flag_changes, scan, unpack_shape
+from .recording import EYES, Block, Collector, Recording
+
+PIECE_BYTES = 1 << 21
+LONGEST_LINE = 1 << 20
+MOST_PROBLEMS = 100_000
+
+_EYE = {"L": "left", "R": "right"}
+_MESSAGE = re.compile(r"MSG\s+(\d+(?:[.,]\d+)?)(?:\s+(.*))?", re.DOTALL)
+_NOTHING = (math.nan,)
+_PASSED_OVER = {"SFIX", "SSACC", "SBLINK", "FIXUPDATE", "UFIX", ">>>>>>>"}
+
+
+def read_asc(path: Path, *, gzipped: bool) -> Recording:
+    reader = _Reader(path)
+    for piece in reader.pieces(gzipped):
+        reader.read(piece)
+    return reader.found.finish(list(reader.flag_codes))
+
+
+def _number(word: str) -> float:
+    return math.nan if word in (".", ",", "NA") else float(word.replace(",", "."))
+
+
+def _is_cut_short(line: bytes) -> bool:
+    """For a last line without a line end. A whole sample ends in flags or decimals; events are padded."""
+    if line[:1].isdigit():
+        return not re.search(rb"([.,]\d+|[.A-Z]{3})\Z", line[-20:])
+    return line.startswith((b"EFIX", b"ESACC", b"END")) and len(line.rpartition(b"\t")[2]) < 6
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.found = Collector(path)
+        self.flag_codes: dict[str, int] = {}
+        self._lines_before = 0
+        self._block: Block | None = None
+        self._eyes: tuple[str, ...] = ()
+        self._declared: dict[str, list[str]] = {"SAMPLES": [], "EVENTS": []}
+        self._scale = {"PRESCALER": 1.0, "VPRESCALER": 1.0}
+        self._shape: int | None = None
+        self._message_line = -1
+
+    def pieces(self, gzipped: bool) -> Iterator[bytes]:
+        """Whole lines, about PIECE_BYTES at a time."""
+        waiting, damage = bytearray(), None
+        with (gzip.open if gzipped else open)(self.found.path, "rb") as file:
+            try:
+                while more := file.read1(PIECE_BYTES):
+                    waiting += more
+                    if len(waiting) >= PIECE_BYTES:
+                        # A CR at the very end may be half of a CRLF.
+                        end = max(waiting.rfind(b"\n"), waiting.rfind(b"\r", 0, -1)) + 1
+                        yield bytes(waiting[:end])
+                        del waiting[:end]
+                        if len(waiting) > LONGEST_LINE:
+                            raise DataError(
+                                f"{self.found.path} is not an ASC file: it has a line of over 1 MB"
+                            )
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                damage = error
+        end = max(waiting.rfind(b"\n"), waiting.rfind(b"\r")) + 1
+        yield bytes(waiting[:end])
+        last = bytes(waiting[end:]).strip(b" \t\0\x1a")
+        if _is_cut_short(last):
+            self._problem(0, "the last line is cut short")
+        elif last:
+            yield last + b"\n"
+            if last.startswith(b"MSG"):
+                self._problem(-1, "this message has no line end, and may be cut short")
+        if damage:
+            self._problem(0, f"the compressed file is damaged or ends early ({damage})")
+
+    def read(self, piece: bytes) -> None:
+        if not self._lines_before:
+            piece = piece.removeprefix(b"\xef\xbb\xbf")
+        scanned = scan(piece)
+        taken = 0
+        for start, end, line, samples_before in scanned.others.tolist():
+            text = piece[start:end].decode(errors="backslashreplace")
+            words = text.split()
+            if not words or words[0] in _PASSED_OVER:
+                self._message_line += self._message_line == self._lines_before + line - 1
+                continue
+            if words[0] in ("START", "END", "SAMPLES", "EVENTS"):
+                self._samples(piece, scanned, taken, samples_before)
+                taken = samples_before
+            try:
+                self._line(text, words, line)
+            except (ValueError, LookupError):
+                self._problem(line, f"cannot read {text[:80]!r}")
+        self._samples(piece, scanned, taken, len(scanned.shapes))
+        self._lines_before += scanned.line_count
+
+    def _problem(self, line: int, what: str) -> None:
+        problems = self.found.problems
+        problems.append(f"line {self._lines_before + line + 1}: {what}")
+        if len(problems) > MOST_PROBLEMS:
+            raise DataError(
+                f"{self.found.path} is not an ASC file, or is badly damaged: over {MOST_PROBLEMS} lines "
+                f"cannot be read. The first is {problems[0]}"
+            )
+
+    def _line(self, text: str, words: list[str], line: int) -> None:
+        found, keyword = self.found, words[0]
+        if keyword in ("EFIX", "ESACC", "EBLINK"):
+            found.events.append(self._event(words))
+        elif keyword == "MSG" and (message := _MESSAGE.match(text.strip())):
+            found.messages.append((_number(message[1]), message[2] or ""))
+            self._message_line = self._lines_before + line
+        elif keyword == "INPUT":
+            found.inputs.append((_number(words[1]), "input", math.nan, _number(words[2])))
+        elif keyword == "BUTTON":
+            found.inputs.append((_number(words[1]), "button", _number(words[2]), _number(words[3])))
+        elif keyword.startswith("**"):
+            found.header += filter(None, [text.strip("* \t")])
+        elif keyword in ("START", "END", "SAMPLES", "EVENTS", "PUPIL", *self._scale):
+            self._block_line(words)
+        elif self._continues_calibration_report(text, line):
+            time, earlier = found.messages[-1]
+            found.messages[-1] = time, f"{earlier}\n{text.strip()}"
+            self._message_line += 1
+        elif keyword[0] not in "#;/":  # The format's three marks for a comment.
+            raise ValueError
+
+    def _continues_calibration_report(self, text: str, line: int) -> bool:
+        if self._message_line != self._lines_before + line - 1 or not re.fullmatch(r"[-+\s\d.,e]+", text):
+            return False
+        earlier = self.found.messages[-1][1]
+        return earlier.startswith("!CAL") and len(earlier) < 2000
+
+    def _event(self, words: list[str]) -> tuple:
+        head = _EYE[words[1]], _number(words[2]), _number(words[3])
+        if words[0] == "EBLINK" and len(words) > 4:
+            return "blink", *head, *_NOTHING * 9
+        self._eyes = self._eyes or head[:1]
+        places, measures = (2, 1) if words[0] == "EFIX" else (4, 2)
+        values = [_number(word) for word in words[5:]]
+        if len(values) < places + measures:
+            raise ValueError
+        # HREF events may give their places twice, and the resolution may follow the measures.
+        twice = "HREF" in self._declared["EVENTS"] and len(values) >= (
+            2 * places + measures + 2 * ("RES" in self._declared["EVENTS"])
+        )
+        where = [value / self._scale["PRESCALER"] for value in values[:places]]
+        sizes = values[places * (1 + twice) :][:measures]
+        if words[0] == "EFIX":
+            return "fixation", *head, *where, *sizes, *_NOTHING * 6
+        return "saccade", *head, *_NOTHING * 3, *where, sizes[0], sizes[1] / self._scale["VPRESCALER"]
+
+    def _block_line(self, words: list[str]) -> None:
+        keyword = words[0]
+        if keyword == "START":
+            self._block, self._declared = None, {"SAMPLES": [], "EVENTS": []}
+        elif keyword == "END" and not self._block:
+            return
+        elif keyword == "SAMPLES" and self._block and self._block.stop > self._block.first:
+            self._block = None
+        block = self._open_block()
+        eyes = tuple(eye for eye in EYES if eye.upper() in words)
+        if eyes and not (keyword == "EVENTS" and self._declared["SAMPLES"]):
+            block.eyes = self._eyes = eyes
+        if keyword == "START":
+            block.start = _number(words[1])
+        elif keyword == "PUPIL":
+            block.pupil = words[1].lower()
+        elif keyword in self._scale:
+            self._scale[keyword] = _number(words[1]) or 1.0
+        elif keyword == "END":
+            self._block = self._shape = None
+            block.end = _number(words[1])
+            if "RES" in words:
+                block.resolution_x, block.resolution_y = map(_number, words[words.index("RES") + 1 :][:2])
+        else:
+            self._declared[keyword] = words
+            if keyword == "SAMPLES" or not self._declared["SAMPLES"]:
+                block.units = words[1].lower() if words[1] in ("HREF", "PUPIL") else "gaze"
+                block.rate = _number(words[words.index("RATE") + 1]) if "RATE" in words else math.nan
+
+    def _open_block(self) -> Block:
+        if not self._block:
+            self._block, self._shape = self.found.begin_block(Block()), None
+        return self._block
+
+    def _samples(self, piece: bytes, scanned: Scan, start: int, stop: int) -> None:
+        """Take the sample lines between two lines of a block's header, or the ends of a piece."""
+        if start == stop:
+            return
+        shapes = scanned.shapes[start:stop]
+        if self._shape is None:
+            kinds, counts = np.unique(shapes[:: len(shapes) // 500 + 1], return_counts=True)
+            counts[(kinds == UNREADABLE) | (kinds & 255 < 4)] = 0
+            if counts.any():
+                self._open_block()
+                # Of two equally common shapes, the shorter is the line that was cut.
+                self._shape = int(max(zip(counts, kinds & 255, kinds))[2])
+        readable = shapes == (self._shape or 0)
+        for line in scanned.lines[start:stop][~readable][: MOST_PROBLEMS + 1].tolist():
+            self._problem(line, "this sample is cut short or damaged")
+        if self._shape is None or not readable.any():
+            return
+        rows = slice(start, stop) if readable.all() else start + np.flatnonzero(readable)
+        names = self._names(self._shape, int(scanned.lines[start]))
+        columns = {
+            name: scanned.numbers[place, rows] / self._divisor(name) for place, name in enumerate(names)
+        }
+        for group, length in enumerate(unpack_shape(self._shape)[2:]):
+            if length:
+                codes = self._flags(piece, np.ascontiguousarray(scanned.flags[group, rows]), length)
+                columns["target_flags" if group else "flags"] = codes
+        self.found.add_samples(columns)
+
+    def _names(self, shape: int, line: int) -> list[str]:
+        """The columns that the lines really have. A header may promise more, or there may be no header."""
+        count, before_flags, flags, _ = unpack_shape(shape)
+        block = self._open_block()
+        if not block.eyes:
+            both = flags == 5 or (not flags and count >= 7)
+            block.eyes = EYES if both else self._eyes[:1] or EYES[:1]
+            if not both and not self._eyes:
+                self._problem(
+                    line, "the file does not say which eye these samples are of; they are called left"
+                )
+        names = ["time", *(f"{eye}_{measure}" for eye in block.eyes for measure in ("x", "y", "pupil"))]
+        if count < len(names):
+            raise DataError(
+                f"{self.found.path}, line {self._lines_before + line + 1}: the header names both eyes, and "
+                "the samples are of one. Take the other eye's name off the block's SAMPLES line"
+            )
+        target = ["target_x", "target_y", "target_distance"]
+        groups = {
+            "VEL": [f"{eye}_{axis}_velocity" for eye in block.eyes for axis in "xy"],
+            "RES": ["resolution_x", "resolution_y"],
+            "INPUT": ["input"],
+            "HTARGET": target,
+        }
+        last = target if count - before_flags == 3 else []
+        spare = count - len(names) - len(last)
+        promised = [
+            key for key in groups if key in self._declared["SAMPLES"] and not (flags and key == "HTARGET")
+        ]
+        fitting = (
+            chosen
+            for unnamed in (0, 1)  # The buttons' column, for one, is never declared.
+            for size in range(len(promised), 0, -1)
+            for chosen in combinations(promised, size)
+            if sum(len(groups[key]) for key in chosen) == spare - unnamed
+        )
+        names += [name for key in next(fitting, ()) for name in groups[key]]
+        return names + [f"column_{place + 1}" for place in range(len(names), count - len(last))] + last
+
+    def _divisor(self, name: str) -> float:
+        if name.endswith("velocity"):
+            return self._scale["VPRESCALER"]
+        return self._scale["PRESCALER"] if name[-2:] in ("_x", "_y") and "target" not in name else 1.0
+
+    def _flags(self, piece: bytes, starts: np.ndarray, length: int) -> np.ndarray:
+        changes = flag_changes(np.frombuffer(piece, np.uint8), starts, length)
+        texts = (piece[start : start + length].decode() for start in starts[changes].tolist())
+        codes = [self.flag_codes.setdefault(text, len(self.flag_codes)) for text in texts]
+        return np.repeat(np.array(codes, np.int32), np.diff(changes, append=len(starts)))

@@ -1,0 +1,142 @@
+"""Reads the tracker's own binary files, with the vendor's library that eyelinkio ships."""
+
+import importlib.util
+import math
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError
+from . import edf_dump
+from .recording import EYES, Block, Collector, Recording
+
+_BLINK, _SACCADE, _FIXATION, _BUTTON, _INPUT, _LOST_DATA = 4, 6, 8, 25, 28, 0x3F
+_HAS_GAZE, _HAS_HREF, _HAS_RESOLUTION, _HAS_INPUT, _HALF_MS_LATER = 0x400, 0x800, 0x200, 0x40, 0x2
+_REMOTE_TARGET = 0xB4
+_NOTHING = (math.nan,)
+
+
+def read_edf(path: Path) -> Recording:
+    found, items = Collector(path), _items(path)
+    header, size, offsets = next(items)
+    found.header = [text for line in _text(header).splitlines() if (text := line.strip("* \t"))]
+    formats = dict.fromkeys(["px", "py", "hx", "hy", "gx", "gy", "pa"], "2f4")
+    formats |= {
+        "time": "u4",
+        "rx": "f4",
+        "ry": "f4",
+        "flags": "u2",
+        "input": "u2",
+        "htype": "i2",
+        "hdata": "8i2",
+    }
+    places = [offsets[name] for name in formats]
+    layout = np.dtype(
+        {"names": list(formats), "formats": list(formats.values()), "offsets": places, "itemsize": size}
+    )
+    for samples, others in items:
+        if samples:
+            _add_samples(found, np.frombuffer(samples, layout))
+        for kind, item in others:
+            _add_item(found, kind, item)
+    recording = found.finish()
+    for block in recording.blocks:
+        if "resolution_x" in recording.samples:
+            means = recording.samples[["resolution_x", "resolution_y"]].iloc[block.first : block.stop].mean()
+            block.resolution_x, block.resolution_y = means.tolist()
+    return recording
+
+
+def _items(path: Path) -> Iterator[Any]:
+    package = importlib.util.find_spec("eyelinkio")
+    if not (package and package.origin):
+        raise DataError(f"{path} is an EDF, and reading one needs: pip install 'oculab[eyelink]'")
+    bindings = Path(package.origin).parent / "edf" / "_edf2py.py"
+    with tempfile.TemporaryDirectory() as scratch:
+        source = path
+        if not (path.name.isascii() and path.suffix.lower() == ".edf"):
+            source = Path(shutil.copyfile(path, Path(scratch, "recording.edf")))
+        command = [sys.executable, "-I", "-S", edf_dump.__file__, str(bindings), source.name]
+        with (
+            Path(scratch, "said").open("w+b") as said,
+            subprocess.Popen(command, cwd=source.parent, stdout=subprocess.PIPE, stderr=said) as child,
+        ):
+            assert child.stdout
+            try:
+                while (item := pickle.load(child.stdout)) is not None:
+                    yield item
+            except (EOFError, pickle.UnpicklingError):
+                child.wait()
+                said.seek(0)
+                last = _text(said.read()).strip().rpartition("\n")[2][-200:]
+                raise DataError(f"{path} is damaged or incomplete. The EDF library said: {last!r}") from None
+
+
+def _text(raw: bytes) -> str:
+    return raw.partition(b"\0")[0].decode(errors="backslashreplace").strip()
+
+
+def _add_samples(found: Collector, samples: np.ndarray) -> None:
+    if not found.blocks:
+        found.begin_block(Block(eyes=EYES))
+    block, contents = found.blocks[-1], samples["flags"][0]
+    block.units, prefix = (
+        ("gaze", "g") if contents & _HAS_GAZE else ("href", "h") if contents & _HAS_HREF else ("pupil", "p")
+    )
+    columns = {"time": samples["time"] + 0.5 * (samples["flags"] & _HALF_MS_LATER > 0)}
+    for eye in block.eyes:
+        for name, field in (("x", f"{prefix}x"), ("y", f"{prefix}y"), ("pupil", "pa")):
+            columns[f"{eye}_{name}"] = samples[field][:, EYES.index(eye)].copy()
+    if contents & _HAS_RESOLUTION:
+        columns |= {"resolution_x": samples["rx"].copy(), "resolution_y": samples["ry"].copy()}
+    if contents & _HAS_INPUT:
+        columns["input"] = samples["input"].copy()
+    if samples["htype"][0] == _REMOTE_TARGET:
+        x, y, distance = np.where(samples["hdata"][:, :3] == -32768, np.nan, samples["hdata"][:, :3]).T
+        columns |= {"target_x": x, "target_y": y, "target_distance": distance / 10}
+    found.add_samples(columns)
+
+
+def _add_item(found: Collector, kind: int, item: dict[str, Any]) -> None:
+    if kind == edf_dump.RECORDING and item["state"]:
+        eyes = tuple(eye for bit, eye in enumerate(EYES) if item["eye"] >> bit & 1)
+        pupil = "diameter" if item["pupil_type"] else "area"
+        found.begin_block(Block(float(item["time"]), eyes=eyes, rate=item["sample_rate"], pupil=pupil))
+    elif kind == edf_dump.RECORDING and found.blocks:
+        found.blocks[-1].end = float(item["time"])
+    elif kind == edf_dump.MESSAGE:
+        found.messages.append((float(item["sttime"]), _text(item.get("text", b""))))
+    elif kind == _INPUT:
+        found.inputs.append((float(item["sttime"]), "input", math.nan, float(item["input"])))
+    elif kind == _BUTTON:
+        # The high byte says which buttons changed, and the low byte which are down.
+        changed = [bit for bit in range(8) if item["buttons"] >> (8 + bit) & 1]
+        found.inputs += [
+            (float(item["sttime"]), "button", bit + 1, item["buttons"] >> bit & 1) for bit in changed
+        ]
+    elif kind == _LOST_DATA:
+        found.problems.append(f"after sample {found.rows}: the tracker reports a gap in its data")
+    elif kind in (_BLINK, _SACCADE, _FIXATION):
+        found.events.append(_event(kind, item))
+
+
+def _event(kind: int, item: dict[str, Any]) -> tuple:
+    def values(*names: str) -> list[float]:
+        return [item[name] if -32768 < item[name] < 1e8 else math.nan for name in names]
+
+    head = EYES[item["eye"] & 1], item["sttime"], item["entime"]
+    if kind == _BLINK:
+        return "blink", *head, *_NOTHING * 9
+    if kind == _FIXATION:
+        return "fixation", *head, *values("gavx", "gavy", "ava"), *_NOTHING * 6
+    start_x, start_y, end_x, end_y = places = values("gstx", "gsty", "genx", "geny")
+    across, down = (sum(values(f"supd_{axis}", f"eupd_{axis}")) / 2 or math.nan for axis in "xy")
+    amplitude = math.hypot((end_x - start_x) / across, (end_y - start_y) / down)
+    return "saccade", *head, *_NOTHING * 3, *places, amplitude, *values("pvel")

@@ -1,0 +1,61 @@
+"""A script that pours an EDF's items to standard output, as pickled batches.
+
+It runs in a process of its own because the vendor's library prints, takes only ASCII paths, and may
+crash on a damaged file. It imports nothing heavy. Usage: edf_dump.py BINDINGS FILE
+"""
+
+import ctypes
+import os
+import pickle
+import runpy
+import sys
+from typing import Any, BinaryIO
+
+SAMPLE, RECORDING, MESSAGE = 200, 30, 24
+BATCH = 50_000
+
+
+def _fields(structure: Any) -> dict[str, Any]:
+    return {name: getattr(structure, name) for name, _ in structure._fields_ if name != "message"}
+
+
+def dump(bindings: dict[str, Any], name: str, output: BinaryIO) -> None:
+    error = ctypes.c_int(1)
+    # 2: check the file's consistency and mend it. Then: load events, load samples.
+    file = bindings["edf_open_file"](name.encode(), 2, 1, 1, ctypes.byref(error))
+    if not file or error.value:
+        sys.exit(1)
+    header = ctypes.create_string_buffer(bindings["edf_get_preamble_text_length"](file) + 2)
+    bindings["edf_get_preamble_text"](file, header, len(header) - 1)
+    sample = bindings["FSAMPLE"]
+    size, offsets = ctypes.sizeof(sample), {name: getattr(sample, name).offset for name, _ in sample._fields_}
+    pickle.dump((header.value, size, offsets), output)
+
+    next_item, item = bindings["edf_get_next_data"], bindings["edf_get_float_data"]
+    item.restype = ctypes.c_void_p
+    as_bytes = (ctypes.c_char * size).from_address
+    samples, others = bytearray(), []
+    while kind := next_item(file):
+        if kind == SAMPLE:
+            samples += as_bytes(item(file))
+        elif kind == RECORDING:
+            others.append((kind, _fields(bindings["RECORDINGS"].from_address(item(file)))))
+        elif address := item(file):
+            event = bindings["FEVENT"].from_address(address)
+            fields = _fields(event)
+            if kind == MESSAGE and event.message:
+                text = event.message.contents
+                fields["text"] = ctypes.string_at(ctypes.addressof(text) + 2, max(0, text.len))
+            others.append((kind, fields))
+        # A block's start or end closes a batch, so that a batch's samples are of one block.
+        if kind == RECORDING or len(samples) > BATCH * size:
+            pickle.dump((samples, others), output)
+            samples, others = bytearray(), []
+    pickle.dump((samples, others), output)
+    pickle.dump(None, output)
+
+
+if __name__ == "__main__":
+    with os.fdopen(os.dup(1), "wb") as pipe:
+        os.dup2(2, 1)
+        dump(runpy.run_path(sys.argv[1]), sys.argv[2], pipe)
