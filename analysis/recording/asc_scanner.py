@@ -25,7 +25,7 @@ class Scan(NamedTuple):
 
 
 def unpack_shape(shape: int) -> tuple[int, int, int, int]:
-    """How many numbers a line has, how many stand before its flags, and the lengths of its two flag groups."""
+    """A line's count of numbers, how many stand before its flags, and the lengths of two flag groups."""
     return shape & 255, shape >> 8 & 255, shape >> 16 & 255, shape >> 24
 
 

@@ -11,7 +11,17 @@ import runpy
 import sys
 from typing import Any, BinaryIO
 
-SAMPLE, RECORDING, MESSAGE = 200, 30, 24
+BLINK, SACCADE, FIXATION, MESSAGE, BUTTON, INPUT, RECORDING, LOST_DATA, SAMPLE = (
+    4,
+    6,
+    8,
+    24,
+    25,
+    28,
+    30,
+    63,
+    200,
+)
 BATCH = 50_000
 
 
@@ -40,13 +50,16 @@ def dump(bindings: dict[str, Any], name: str, output: BinaryIO) -> None:
             samples += as_bytes(item(file))
         elif kind == RECORDING:
             others.append((kind, _fields(bindings["RECORDINGS"].from_address(item(file)))))
-        elif address := item(file):
-            event = bindings["FEVENT"].from_address(address)
-            fields = _fields(event)
-            if kind == MESSAGE and event.message:
-                text = event.message.contents
-                fields["text"] = ctypes.string_at(ctypes.addressof(text) + 2, max(0, text.len))
-            others.append((kind, fields))
+        elif kind == MESSAGE:
+            event = bindings["FEVENT"].from_address(item(file))
+            text = event.message.contents
+            others.append(
+                (kind, (event.sttime, ctypes.string_at(ctypes.addressof(text) + 2, max(0, text.len))))
+            )
+        elif kind in (BLINK, SACCADE, FIXATION, BUTTON, INPUT):
+            others.append((kind, _fields(bindings["FEVENT"].from_address(item(file)))))
+        elif kind == LOST_DATA:
+            others.append((kind, None))
         # A block's start or end closes a batch, so that a batch's samples are of one block.
         if kind == RECORDING or len(samples) > BATCH * size:
             pickle.dump((samples, others), output)

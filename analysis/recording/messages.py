@@ -14,8 +14,8 @@ _OFFSET_FROM_TARGET = (
     rf" +{_EYE} +at {_PAIR.format('')} +OFFSET (?P<error>{_NUMBER}) deg\. +{_PAIR.format('offset_')} pix"
 )
 _RESULT = re.compile(
-    rf"!CAL (?P<kind>CALIBRATION|VALIDATION) +(?:(?P<model>[HV]+\d+) +)?[LR]+ +(?:{_EYE} +)?(?P<result>[A-Z]+)"
-    rf"(?: +ERROR (?P<error>{_NUMBER}) avg\. (?P<max_error>{_NUMBER}) max)?"
+    rf"!CAL (?P<kind>CALIBRATION|VALIDATION) +(?:(?P<model>[HV]+\d+) +)?[LR]+ +(?:{_EYE} +)?"
+    rf"(?P<result>[A-Z]+)(?: +ERROR (?P<error>{_NUMBER}) avg\. (?P<max_error>{_NUMBER}) max)?"
 )
 _DRIFT = re.compile(rf"(?P<kind>DRIFT)CORRECT +[LR]+{_OFFSET_FROM_TARGET}")
 _POINT = re.compile(rf"VALIDATE +[LR]+ +\d?POINT (?P<point>\d+){_OFFSET_FROM_TARGET}")
