@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from oculab.analysis.errors import DataError
+from oculab.analysis.models import pursuit
+from oculab.analysis.models.pursuit.model import Pursuer
+from oculab.analysis.report import Report
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+PURSUER = Pursuer(c=200, anticipation=0.3, gain=0.95, latency=90)
+
+
+def summarised(tables, other=None):
+    report = Report("Test")
+    pursuit.summarise(tables, {}, report, other)
+    return report
+
+
+def notices(report):
+    return [part["text"] for part in report.parts if part["kind"] == "notice"]
+
+
+@pytest.fixture(scope="module")
+def late(tmp_path_factory, make_session, join_sessions):
+    folder = tmp_path_factory.mktemp("late")
+    return join_sessions(
+        make_session(folder / f"p{seed}", PURSUER._replace(c=c), repeats=10, seed=seed)
+        for seed, c in enumerate([30, 300, 3000])
+    )
+
+
+def test_the_report_gives_back_what_was_simulated(late):
+    report = summarised(late)
+    fits = report.tables["model_participants"]
+    assert list(np.log10(fits["c"])) == pytest.approx(np.log10([30, 300, 3000]), abs=0.3)
+    assert list(fits["gain"]) == pytest.approx([0.95] * 3, abs=0.02)
+    assert list(report.tables["pursuit"]["latency"]) == pytest.approx([90] * 3, abs=10)
+    low = report.tables["vertical"].query("participant == 'p0'").groupby("condition")["percent"].mean()
+    assert low["same"] > 20 and low["rotated"] < -10
+    assert not notices(report)
+    assert sum(part["kind"] == "figure" for part in report.parts) == 6
+
+
+def test_all_four_stimuli_flip_to_an_upward_bias_and_a_rightward_pursuit(late):
+    trials = late["blank_measures"].merge(late["pursuit_trials"], on=["participant", "attempt"])
+    means = trials.groupby(["direction", "tilt"])[["vertical_initial", "v80"]].mean()
+    assert len(means) == 4 and (means > [0.6, 7.5]).all(axis=None)
+
+
+def test_a_bar_that_turns_in_view_is_not_analysed(late):
+    assert set(late["blank_measures"].groupby(["participant", "blank_duration", "condition"]).size()) == {40}
+
+
+def test_early_blanks_are_tested_by_onset_and_compared_with_late_ones(
+    tmp_path, make_session, join_sessions, late
+):
+    early = join_sessions(make_session(tmp_path / f"p{n}", PURSUER, early=True, seed=n) for n in range(2))
+    tables = summarised(early, late).tables
+    assert set(tables["anova"]["factor"]) == {"blank_start"}
+    assert tables["anova"].query("measure == 'drop' and over == 'trials'")["p"].max() < 0.01
+    assert len(tables["model_conditions"]) == 2 * 2 * 3
+    assert list(tables["comparison"]["measure"]) == ["drop_duration", "drop", "rise", "bias", "log10_c"]
+
+
+def test_outliers_are_excluded_with_their_reason(tmp_path, make_session):
+    def spoil(row, x, y):
+        rng = np.random.default_rng(0)
+        match row["attempt"]:
+            case 1:
+                x[900:1050] = np.nan
+            case 2:
+                x += 2 * np.sin(np.arange(len(x)) / 10) * (np.arange(len(x)) > 600)
+            case 3:
+                x += rng.normal(0, 0.05, len(x))
+            case 4:
+                x[:500] += rng.normal(0, 0.05, 500)
+            case 5:
+                row["valid"] = False
+            case 6:
+                row["practice"] = True
+            case 7:
+                x[:] = np.nan
+
+    tables = pursuit.measure(make_session(tmp_path / "p", PURSUER, repeats=1, spoil=spoil), {})
+    reasons = tables["pursuit_trials"].set_index("attempt")["excluded"]
+    assert dict(reasons[reasons != ""]) == {1: "lost gaze", 2: "mostly saccades", 3: "noise", 7: "lost gaze"}
+    assert len(reasons) == 22 and not tables["blank_measures"]["attempt"].isin([1, 2, 3, 7]).any()
+
+
+def test_two_sessions_of_one_participant_are_pooled(tmp_path, make_session, join_sessions):
+    sessions = [
+        make_session(tmp_path / str(n), PURSUER, repeats=1, participant="p", session=n) for n in (1, 2)
+    ]
+    tables = summarised(join_sessions(sessions)).tables
+    assert set(tables["vertical"]["trials"]) == {8}
+    assert tables["model_participants"]["c"].notna().tolist() == [True]
+
+
+@pytest.mark.parametrize("attempts", [[], [1], [5], [9], [13], [1, 9, 17]])
+def test_too_few_trials_give_statements_and_no_test(tmp_path, make_session, join_sessions, attempts):
+    def spoil(row, x, y):
+        row["valid"] = row["attempt"] in attempts
+
+    tables = join_sessions([make_session(tmp_path / "p", PURSUER, repeats=1, spoil=spoil)])
+    report = summarised(tables, tables)
+    assert notices(report) and report.save(tmp_path / "out").exists()
+    assert all(table["p"].isna().all() for table in report.tables.values() if "p" in table)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda row: row.pop("tilt"), {}, "needs tilt"),
+        (
+            lambda row: row.update(direction="up"),
+            {},
+            "attempt 1: direction must be left or right, and is 'up'",
+        ),
+        (lambda row: row.update(tilt="steep"), {}, "tilt must be a number"),
+        (lambda row: None, {"cutoff": 3}, "no option 'cutoff'"),
+        (lambda row: None, {"noise_ratio": "high"}, "noise_ratio must be a plain number"),
+    ],
+)
+def test_a_session_that_does_not_suit_the_model_is_explained(
+    tmp_path, make_session, change, options, message
+):
+    session = make_session(tmp_path / "p", PURSUER, repeats=1, spoil=lambda row, x, y: change(row))
+    with pytest.raises(DataError, match=message):
+        pursuit.measure(session, options)
