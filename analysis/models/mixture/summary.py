@@ -1,0 +1,251 @@
+"""The group's report, section by section."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import DataError
+from ...report import Report, TooLittleData
+from .. import Tables
+from . import figures, inference
+from .behaviour import accuracy, latency_by_contrast, latency_by_separation
+from .fits import (
+    LEAST_CELL_TRIALS,
+    LEAST_FIT_TRIALS,
+    LEAST_WIDTHS,
+    WEIGHTS,
+    decompose,
+    fit_short_latencies,
+    fit_time_bins,
+    fit_weights,
+    shared_bins,
+)
+from .trials import CELL, is_stray, modelled, read_trials
+
+_MEAN = "Mean and standard error over participants."
+_NO_BINS = (
+    f"no 30 ms bin of latency has {LEAST_FIT_TRIALS} trials of one condition in half of the participants."
+)
+
+
+def fit_table(path: Path, report: Report) -> None:
+    trials = read_trials(path)
+    excluded = np.where(trials["landing"].isna(), "no landing", "")
+    _write(trials.assign(excluded=excluded), None, report)
+
+
+def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other: Tables | None) -> None:
+    if other is not None and "saccades" not in other:
+        raise DataError("The study after --with is not a saccade landing study, so it cannot be compared")
+    report.data("saccades", tables["saccades"])
+    _write(tables["saccades"], None if other is None else other["saccades"], report)
+
+
+def _write(attempts: pd.DataFrame, other: pd.DataFrame | None, report: Report) -> None:
+    trials = attempts[attempts["excluded"] == ""]
+    participants = trials["participant"].nunique()
+    has_contrasts = "contrast" in trials and trials["contrast"].nunique() > 1
+    fits = fit_weights(trials)
+    report.data("weights", fits[[*CELL, *WEIGHTS, "alpha", "beta"]])
+
+    _exclusions(attempts, report)
+    with report.step("Saccade latency"):
+        _latency(trials, report)
+    if has_contrasts:
+        with report.step("Latency and contrast"):
+            _latency_and_contrast(trials, report)
+    if other is not None:
+        with report.step("Latency against the other study"):
+            _other_study(trials, other[other["excluded"] == ""], report)
+    with report.step("Accuracy"):
+        _accuracy(trials, report)
+    with report.step("Landing positions and the mixture model"):
+        _main_fit(trials, fits, report)
+    short, bins = fit_short_latencies(trials), fit_time_bins(trials, overall=fits)
+    with report.step("Saccades under 200 ms"):
+        _short_latencies(short, report)
+    with report.step("The model over time"):
+        _time_course(bins, participants, report)
+    with report.step("Goal, global effect and stimulus capture"):
+        _influences(fits, short, bins, participants, report)
+    if has_contrasts:
+        with report.step("The model at each contrast"):
+            _contrasts(trials, fits, participants, report)
+
+
+def _exclusions(attempts: pd.DataFrame, report: Report) -> None:
+    report.section("Trials and exclusions")
+    kept = attempts["excluded"] == ""
+    outcome = attempts["excluded"].mask(kept, "kept").mask(kept & is_stray(attempts), "kept, but stray")
+    counts = attempts.assign(outcome=outcome).groupby(["participant", "task", "outcome"]).size()
+    report.data("exclusions", counts.rename("trials").reset_index())
+    strays = (outcome == "kept, but stray").sum()
+    report.text(
+        f"Trials kept: {kept.sum():,} of {len(attempts):,}. Participants: "
+        f"{attempts['participant'][kept].nunique()}. Strays: {strays:,}. A stray "
+        "lands over 45° outside the arc from target to distractor. It counts toward latency and accuracy but "
+        "is excluded from the fits. All tests are two-sided and, as in Aagten-Murphy and Bays (2017), not "
+        "corrected for their number."
+    )
+    totals = pd.crosstab(outcome.rename("outcome"), attempts["task"]).reset_index()
+    report.table("exclusion_totals", totals, "Each attempt stands once, under the first rule that it broke.")
+
+
+def _latency(trials: pd.DataFrame, report: Report) -> None:
+    medians = latency_by_separation(trials)
+    _need(medians.dropna(subset="separation"), "no trial with a distractor has a latency.")
+    report.data("latency", medians)
+    caption = (
+        f"Median latency, less each participant's median at {medians['separation'].min():g}°. "
+        f"{_MEAN} Bands are 95% intervals of the linear fits. Where both tasks were run, each line on the "
+        "right is a participant, and larger markers are wider separations (the paper's figure 3)."
+    )
+    figures.latencies(report, medians, "separation", caption)
+    _tests(report, "latency", inference.latency_tests(medians), "Median latency.")
+
+
+def _latency_and_contrast(trials: pd.DataFrame, report: Report) -> None:
+    medians = _need(latency_by_contrast(trials), "no trial with a distractor has a latency and a contrast.")
+    report.data("latency_by_contrast", medians)
+    caption = (
+        f"Median latency, less each person's median at the middle contrast. {_MEAN} Where both tasks were "
+        "run, each line on the right is a participant, and larger markers are higher contrasts (figure 9)."
+    )
+    _tests(report, "contrast_latency", inference.contrast_latency_tests(medians), "Per natural log unit.")
+    figures.latencies(report, medians, "contrast", caption)
+
+
+def _other_study(trials: pd.DataFrame, other: pd.DataFrame, report: Report) -> None:
+    table = _need(inference.compare_latencies(trials, other), "the two studies have no condition in common.")
+    caption = (
+        "Participants' median latencies (ms) here and in the other study. Welch's t test needs two in each."
+    )
+    report.table("tests_between_studies", table, caption)
+
+
+def _accuracy(trials: pd.DataFrame, report: Report) -> None:
+    table = _need(accuracy(trials).dropna(subset="saccade"), "no trial with a distractor was kept.")
+    report.data("accuracy", table)
+    for column, name in (("saccade", "saccades"), ("mouse", "mouse reports")):
+        if len(shares := table[column].dropna()):
+            spread = f" (SD over participants {shares.std():.1%})" if len(shares) > 1 else ""
+            report.text(
+                f"{shares.mean():.1%} of {name}{spread} were within 25% of the separation from the goal."
+            )
+    if table["mouse"].notna().any():
+        _tests(report, "accuracy", inference.accuracy_tests(table), "The mouse report.")
+
+
+def _main_fit(trials: pd.DataFrame, fits: pd.DataFrame, report: Report) -> None:
+    landings = _need(modelled(trials), "no trial with a distractor was kept.")
+    caption = "Landing direction from the target, positive toward the distractor. Mean over participants"
+    figures.histograms(report, landings, fits, f"{caption} (figure 4).")
+    rule = (
+        f"A fit needs {LEAST_CELL_TRIALS} trials in a condition, and {LEAST_FIT_TRIALS} over such conditions"
+    )
+    _need(fits, f"no participant has enough trials. {rule}.")
+    report.data("fits", fits)
+    _remarks(fits, landings.groupby(CELL).ngroups, rule, report)
+    caption = "Each simpler model's AICc less the full model's. Above 0 is worse."
+    report.table("model_comparison", inference.model_comparison(fits), caption)
+    caption = f"ΔAICc, over squares in the colour of the best model, and the full model's weights. {_MEAN}"
+    figures.main_fit(report, fits, f"{caption[:-1]} (figure 5).")
+    _tests(report, "weights", inference.weight_tests(fits), "Weights over all latencies.")
+
+
+def _remarks(fits: pd.DataFrame, cells: int, rule: str, report: Report) -> None:
+    widths = fits.groupby("participant")[["alpha", "beta"]].first()
+    alpha, beta = (f"{mean:.3g}" if mean > 0 else "unknown" for mean in widths.mean())
+    report.text(
+        "Each participant's landings are fitted as a mixture of three Gaussians: on the target and the "
+        f"distractor (SD alpha, on average {alpha}°) and midway (SD beta times the separation, on average "
+        f"{beta}). The weights of each participant and condition are in weights.csv."
+    )
+    if len(fits) < cells:
+        report.notice(f"{cells - len(fits)} of {cells} participants' conditions were not fitted. {rule}.")
+    if thin := (fits["trials"] < LEAST_FIT_TRIALS).sum():
+        report.notice(f"{thin} of {len(fits)} rows of weights are rough: under {LEAST_FIT_TRIALS} trials.")
+    if len(held := widths[(widths <= list(LEAST_WIDTHS)).any(axis=1)]):
+        report.notice(
+            f"A width is at its lower limit (alpha {LEAST_WIDTHS[0]:g}°, beta {LEAST_WIDTHS[1]:g}), and so "
+            f"is not an estimate, for: {', '.join(map(str, held.index))}."
+        )
+
+
+def _short_latencies(short: pd.DataFrame, report: Report) -> None:
+    _need(short, f"no participant has {LEAST_FIT_TRIALS} saccades under 200 ms in one condition.")
+    report.data("fits_short_latency", short)
+    _tests(report, "weights_short_latency", inference.weight_tests(short), "The same fit, to these saccades.")
+
+
+def _time_course(bins: pd.DataFrame, participants: int, report: Report) -> None:
+    report.data("time_bins", _need(bins, _NO_BINS))
+    shown = _need(shared_bins(bins, participants), _NO_BINS)
+    report.text(
+        f"The models are fitted afresh to 30 ms bins of latency, 10 ms apart. A bin needs {LEAST_FIT_TRIALS} "
+        "trials, and is drawn and tested where at least half of the participants have it."
+    )
+    caption = "Each simpler model's AICc less the full model's, in the average bin."
+    report.table("model_comparison_time_bins", inference.model_comparison(shown, "mean"), caption)
+    _tests(report, "time_course", inference.time_course_tests(shown), "Lines through each person's bins.")
+    figures.aicc_over_time(
+        report, shown, f"ΔAICc, over a strip in the colour of the best model. {_MEAN} Figure 6."
+    )
+    caption = f"The full model's weights. {_MEAN} The strip is black where all have data (figure 7)."
+    figures.weights_over_time(report, shown, participants, caption)
+
+
+def _influences(
+    fits: pd.DataFrame, short: pd.DataFrame, bins: pd.DataFrame, participants: int, report: Report
+) -> None:
+    overall = _need(decompose(fits), "no participant has a fit at one separation in both tasks.")
+    report.data("influences", overall)
+    report.text(
+        "Comparing the tasks splits the weights into saccades that follow the goal, and those captured by the "
+        "midpoint (the global effect) or by a stimulus whatever the goal."
+    )
+    _tests(report, "influences", inference.influence_tests(overall), "Over all latencies.")
+    if len(early := decompose(short)):
+        report.data("influences_short_latency", early)
+        _tests(report, "influences_short_latency", inference.influence_tests(early), "Saccades under 200 ms.")
+    course = decompose(bins)
+    shown = _need(
+        shared_bins(course, participants), f"the time course, because {_NO_BINS[:-1]}, in both tasks."
+    )
+    report.data("influences_time_bins", course)
+    _tests(report, "influences_time_course", inference.influence_time_tests(shown), "Over time.")
+    figures.influences_over_time(report, shown, f"The three influences over time. {_MEAN} Figure 8.")
+
+
+def _contrasts(trials: pd.DataFrame, fits: pd.DataFrame, participants: int, report: Report) -> None:
+    each = _need(fit_weights(trials, ["contrast"]), "no participant has enough trials at one contrast.")
+    report.data("fits_by_contrast", each)
+    means = each.groupby(["task", "separation", "contrast"], as_index=False)[WEIGHTS].mean()
+    report.table("mean_weights_by_contrast", means, "Mean weights over participants and all latencies.")
+    bins = fit_time_bins(trials, ["contrast"], overall=fits)
+    shown = _need(shared_bins(bins, participants), f"the time course, because {_NO_BINS}")
+    report.data("time_bins_by_contrast", bins)
+    _tests(report, "contrast_time_course", inference.contrast_time_tests(shown), "Per log unit of contrast.")
+    figures.contrasts_over_time(
+        report, shown, "Mean weights. Stronger lines are higher contrasts (figure 7 C, D)."
+    )
+
+
+def _tests(report: Report, name: str, rows: Iterable[dict[str, Any]], caption: str) -> None:
+    table = pd.DataFrame(rows)
+    if table.empty:
+        report.text("These conditions leave nothing to compare.")
+    elif table["n"].max() < 2:
+        report.data(f"tests_{name}", table)
+        report.text(f"Group tests need two participants. The values alone are in tests_{name}.csv.")
+    else:
+        report.table(f"tests_{name}", table, f"{caption} t tests against zero, of one value a participant.")
+
+
+def _need(table: pd.DataFrame, reason: str) -> pd.DataFrame:
+    if table.empty:
+        raise TooLittleData(reason)
+    return table
