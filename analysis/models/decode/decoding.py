@@ -1,0 +1,197 @@
+"""Decoding the task, image or participant from a table with one row a trial."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ...errors import DataError
+from ...report import TooLittleData
+from . import design
+from .classifiers import CLASSIFIERS, lda_shrinkage
+
+PERMUTATIONS = 999
+MOST_FEATURES = 200
+MOST_CLASSES = 5_000
+MOST_TASKS = 100
+
+# Numbers in these columns say where a trial stood in the study, which would give its labels away.
+BOOKKEEPING = ("session", "block", "attempt", "trial", "set", "slot", "index", "id")
+
+# Rough counts of operations. Beyond them SVM folds are merged and permutations fewer, so that time
+# grows with the table and not with its square. The paper's design stays under both.
+_SVM_WORK = 6e8
+_PERMUTATION_WORK = 4e9
+_FEWEST_FOLDS, _FEWEST_PERMUTATIONS = 10, 99
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """One classifier's held-out predictions. `actual` and `predicted` are places in `classes`."""
+
+    target: str
+    classifier: str
+    scheme: str
+    classes: list[str]
+    actual: np.ndarray
+    predicted: np.ndarray
+    folds: int
+    shrinkage: float
+    shuffled: np.ndarray  # The accuracy under each permutation.
+
+    @property
+    def accuracy(self) -> float:
+        return float((self.actual == self.predicted).mean())
+
+    @property
+    def chance(self) -> float:
+        """The best that a guess can do: the commonest class's share."""
+        return float(np.bincount(self.actual).max() / len(self.actual))
+
+    @property
+    def p_permutation(self) -> float:
+        as_good = (self.shuffled >= self.accuracy).sum()
+        return float((1 + as_good) / (1 + len(self.shuffled))) if len(self.shuffled) else np.nan
+
+    def confusion(self) -> pd.DataFrame:
+        return confusion(self.actual, self.predicted, self.classes)
+
+    def row(self) -> dict[str, Any]:
+        n, correct = len(self.actual), int((self.actual == self.predicted).sum())
+        low, high = clopper_pearson(correct, n)
+        return {
+            "target": self.target,
+            "classifier": self.classifier,
+            "scheme": self.scheme,
+            "accuracy": self.accuracy,
+            "low": low,
+            "high": high,
+            "chance": self.chance,
+            "p_binomial": float(special.bdtrc(correct - 1, n, self.chance)),
+            "p_permutation": self.p_permutation,
+            "trials": n,
+            "folds": self.folds,
+            "shrinkage": self.shrinkage,
+        }
+
+
+def clopper_pearson(correct: int, trials: int) -> tuple[float, float]:
+    """The exact 95% interval of a proportion."""
+    low = special.betaincinv(correct, trials - correct + 1, 0.025) if correct else 0
+    high = special.betaincinv(correct + 1, trials - correct, 0.975) if correct < trials else 1
+    return float(low), float(high)
+
+
+def confusion(actual: np.ndarray, predicted: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
+    """A row for each actual class: the share of its trials given to each class."""
+    size = len(classes)
+    counts = pd.DataFrame(np.bincount(actual * size + predicted, minlength=size**2).reshape(size, size))
+    return counts.div(counts.sum(axis=1), axis=0).set_axis(classes).set_axis(classes, axis=1)
+
+
+def feature_columns(table: pd.DataFrame) -> list[str]:
+    """The numeric columns that hold something, other than the labels and the bookkeeping."""
+    numeric = table.select_dtypes("number").dropna(axis=1, how="all")
+    return [name for name in numeric if str(name).lower() not in design.KEYS + BOOKKEEPING]
+
+
+def decode(
+    table: pd.DataFrame,
+    target: str = "task",
+    classifier: str = "lda",
+    scheme: str = "trial",
+    *,
+    features: Sequence[str] | None = None,
+    permutations: int = 0,
+    seed: int = 0,
+) -> Decoding:
+    """Predict `target` for each trial, training without that trial, its participant or its set.
+
+    `table` has `participant`, `image`, `task` and numeric features. `permutations` apply to the task.
+    """
+    for kind, name, known in (
+        ("target", target, design.KEYS),
+        ("classifier", classifier, CLASSIFIERS),
+        ("scheme", scheme, design.SCHEMES),
+    ):
+        if name not in known:
+            raise DataError(f"There is no {kind} {name!r}. Choose from: {', '.join(known)}")
+    x, keys = _checked(table, feature_columns(table) if features is None else list(features))
+    if classifier == "correlation" and x.shape[1] < 3:
+        raise TooLittleData("the correlation classifier needs three features")
+    folds = np.arange(len(x)) if scheme == "trial" else keys["participant"]
+    if scheme == "set":
+        folds = design.find_sets(*keys.values())
+        if folds.max() < 1:
+            raise TooLittleData("leaving out a set needs two complete Latin squares of participants")
+    used = folds >= 0
+    x, folds = x[used], folds[used]
+    names = design.natural_order(table[target].unique())
+    classes = [names[place] for place in np.unique(keys[target][used])]
+    keys = {key: np.unique(column[used], return_inverse=True)[1] for key, column in keys.items()}
+    actual = keys[target]
+    if (np.bincount(np.unique(folds * len(classes) + actual) % len(classes)) > 1).sum() < 2:
+        raise TooLittleData(f"decoding the {target} by {scheme} needs two {target}s, each in two {scheme}s")
+
+    rng, labels, work = np.random.default_rng(seed), actual[None], x.size * len(classes)
+    shrinkage = lda_shrinkage(x, actual, folds) if classifier == "lda" else np.nan
+    if classifier == "svm" and folds.max() + 1 > (most := max(_FEWEST_FOLDS, int(_SVM_WORK / work))):
+        folds = rng.permutation(folds.max() + 1)[folds] % most
+    if permutations and target == "task":
+        fits = 1 if scheme == "trial" and not shrinkage > 0 else folds.max() + 1
+        affordable = int(_PERMUTATION_WORK / (work + x.size * x.shape[1] + fits * x.shape[1] ** 3))
+        count = min(permutations, max(_FEWEST_PERMUTATIONS, affordable))
+        shuffles = design.shuffle_blocks(rng, keys["participant"], keys["image"], actual, count)
+        labels = np.vstack([labels.astype(shuffles.dtype), shuffles])
+    predicted = CLASSIFIERS[classifier](x, labels, folds)
+    shuffled = (predicted[1:] == labels[1:]).mean(axis=1)
+    return Decoding(
+        *(target, classifier, scheme, classes, actual, predicted[0].astype(int)),
+        *(int(folds.max()) + 1, shrinkage, shuffled),
+    )
+
+
+def decode_all(
+    table: pd.DataFrame,
+    features: Sequence[str],
+    targets: Iterable[str] = ("task", "image", "participant"),
+    classifiers: Sequence[str] = tuple(CLASSIFIERS),
+    schemes: Sequence[str] = design.SCHEMES,
+    permutations: int = PERMUTATIONS,
+) -> tuple[list[Decoding], list[str]]:
+    """Every combination that the data support, and why the others were not done. The SVM is not permuted."""
+    done, reasons = [], []
+    for target in targets:
+        for classifier in classifiers:
+            # A participant who is left out cannot be recognised.
+            for scheme in [scheme for scheme in schemes if target != "participant" or scheme == "trial"]:
+                count = 0 if classifier == "svm" else permutations
+                try:
+                    done.append(
+                        decode(table, target, classifier, scheme, features=features, permutations=count)
+                    )
+                except TooLittleData as reason:
+                    reasons.append(str(reason))
+    return done, list(dict.fromkeys(reasons))
+
+
+def _checked(table: pd.DataFrame, features: list[str]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    if absent := [name for name in (*design.KEYS, *features) if name not in table]:
+        raise DataError(f"The table has no column {', '.join(absent)}")
+    if len(features) > MOST_FEATURES:
+        raise DataError(f"The table has {len(features)} features, and the limit is {MOST_FEATURES}")
+    x = np.column_stack([table[name].to_numpy(float) for name in features] or [np.zeros(len(table))])
+    empty = [*(table[key].isna().to_numpy() for key in design.KEYS), *~np.isfinite(x.T)]
+    for name, rows in zip((*design.KEYS, *features), empty):
+        if rows.any():
+            raise DataError(f"Row {table.index[rows.argmax()]}, column {name} is empty or not finite")
+    if not (x != x[:1]).any():
+        raise TooLittleData("decoding needs a numeric feature that varies between trials")
+    keys = {key: design.codes(table[key]) for key in design.KEYS}
+    for key, column in keys.items():
+        if column.max() >= (most := MOST_TASKS if key == "task" else MOST_CLASSES):
+            raise DataError(f"The table has {column.max() + 1} different {key}s, and the limit is {most}")
+    return x, keys

@@ -1,0 +1,154 @@
+"""The report's figures. Each function draws on a figure that it is given."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+from ...report import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
+from .decoding import Decoding
+from .features import FOVEA_RADIUS
+
+CLASSIFIER_NAMES = {"lda": "LDA", "correlation": "Correlation", "svm": "Linear SVM"}
+_CLASSIFIER_COLOURS = {"lda": BLUE, "correlation": RED, "svm": GREEN}
+_PATH_COLOURS = ("#ffe600", SKY, "#ff5a36", "#3ddc84", PURPLE, ORANGE)
+_MOST_LABELS = 16
+
+
+def accuracies(figure: Figure, table: pd.DataFrame, panels: str, groups: str) -> None:
+    """A panel for each value of `panels`, with the classifiers side by side in each of `groups`."""
+    parts = list(table.groupby(panels, sort=False))
+    widths = [0.5 + part[groups].nunique() for _, part in parts]
+    for axes, (name, part) in zip(
+        figure.subplots(1, len(parts), squeeze=False, width_ratios=widths)[0], parts
+    ):
+        places = {group: place for place, group in enumerate(part[groups].unique())}
+        for shift, (classifier, rows) in enumerate(part.groupby("classifier", sort=False)):
+            x = rows[groups].map(places) + 0.2 * (shift - (part["classifier"].nunique() - 1) / 2)
+            accuracy, low, high = (100 * rows[column] for column in ("accuracy", "low", "high"))
+            style = {"color": _CLASSIFIER_COLOURS[classifier], "label": CLASSIFIER_NAMES[classifier]}
+            axes.errorbar(x, accuracy, [accuracy - low, high - accuracy], fmt="o", ms=4, **style)
+        chance = part.drop_duplicates(groups)
+        x = chance[groups].map(places)
+        axes.hlines(100 * chance["chance"], x - 0.45, x + 0.45, GREY, "dashed", lw=1, label="Chance")
+        axes.set_xticks(list(places.values()), list(places))
+        axes.set(ylim=(0, min(102, 125 * table["high"].max())), ylabel="Correct (%)")
+        axes.set_title(f"Leaving out one {name}" if panels == "scheme" else f"Decoding the {name}")
+        axes.set_xlabel("Left out" if groups == "scheme" else "")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
+
+
+def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:
+    for axes, (title, matrix) in zip(figure.subplots(1, len(matrices), squeeze=False)[0], matrices.items()):
+        shares, names = 100 * matrix.to_numpy(), [str(name)[:14] for name in matrix.index]
+        top = max(50, np.nanmax(shares))
+        cells = axes.imshow(shares, cmap="Blues", vmin=0, vmax=top, interpolation="nearest")
+        axes.set(title=title, xlabel="Answer", ylabel="Truth", xticks=[], yticks=[])
+        axes.spines[:].set_visible(True)
+        if len(names) <= _MOST_LABELS:
+            small = {"fontsize": 6} if len(names) > 6 else {}
+            axes.set_xticks(range(len(names)), names, rotation=90 if small else 0, **small)
+            axes.set_yticks(range(len(names)), names, **small)
+        if len(names) > 6:
+            figure.colorbar(cells, label="% of the row", shrink=0.7)
+            continue
+        for (row, column), share in np.ndenumerate(shares):
+            colour = "white" if share > 0.6 * top else "black"
+            axes.text(
+                column, row, "" if np.isnan(share) else f"{share:.0f}", ha="center", va="center", c=colour
+            )
+
+
+def permutations(figure: Figure, decodings: Sequence[Decoding]) -> None:
+    for axes, result in zip(figure.subplots(1, len(decodings), squeeze=False, sharex=True)[0], decodings):
+        # Accuracy moves in whole trials, and bins that split them unevenly would look like a comb.
+        correct = np.rint(result.shuffled * len(result.actual))
+        step = np.ceil((np.ptp(correct) + 1) / 25)
+        edges = np.arange(correct.min() - 0.5, correct.max() + step, step)
+        axes.hist(100 * result.shuffled, 100 * edges / len(result.actual), color=SKY, label="Tasks shuffled")
+        axes.axvline(100 * result.accuracy, color=RED, label="Observed")
+        axes.axvline(100 * result.chance, color=GREY, ls="dashed", lw=1, label="Chance")
+        axes.set(title=f"Leaving out one {result.scheme}", xlabel="Correct (%)", ylabel="Permutations")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
+
+
+def ranked(figure: Figure, table: pd.DataFrame, chance: float, label: str) -> None:
+    """Accuracies with their intervals, lowest first."""
+    axes, rows = figure.subplots(), table.sort_values("accuracy", kind="stable")
+    accuracy, low, high = (100 * rows[column] for column in ("accuracy", "low", "high"))
+    places = np.arange(1, len(rows) + 1)
+    axes.errorbar(places, accuracy, [accuracy - low, high - accuracy], fmt="o", ms=3, ecolor=SKY, lw=1)
+    axes.axhline(100 * chance, color=GREY, ls="dashed", lw=1)
+    axes.set(xlabel=label, ylabel="Correct (%)", ylim=(-2, 102), xticks=[])
+
+
+def rating_spread(figure: Figure, ratings: pd.DataFrame) -> None:
+    tasks = list(ratings.dropna(subset="rating").groupby("task"))
+    for axes, (task, rated) in zip(figure.subplots(1, len(tasks), squeeze=False, sharey=True)[0], tasks):
+        means = rated.groupby("image")["rating"].mean().sort_values()
+        place = pd.Series(np.arange(len(means)), means.index)
+        axes.plot(rated["image"].map(place), rated["rating"], ".", ms=2, color=SKY)
+        axes.plot(place, means, color=BLUE)
+        axes.set(title=str(task), xlabel="Images, by mean rating", ylabel="Rating", xticks=[])
+
+
+def by_task(figure: Figure, picture: Any, fixations: pd.DataFrame, tasks: Sequence[str]) -> None:
+    """One picture under each task: scan paths above, a colour a viewer, and heat maps below."""
+    for (above, below), task in zip(figure.subplots(2, len(tasks), squeeze=False).T, tasks):
+        looks = fixations[fixations["task"] == task]
+        _show(above, picture, 0.7 * _pixels(picture))
+        for colour, (_, path) in zip(_PATH_COLOURS, looks.groupby(["participant", "session", "attempt"])):
+            above.add_collection(LineCollection([path[["x", "y"]].to_numpy()], colors=colour, lw=0.5))
+            above.plot(path["x"], path["y"], ".", ms=2.5, color=colour)
+        above.set_title(task)
+        _show(below, picture, _heated(picture, looks))
+
+
+def contact_sheet(figure: Figure, pictures: pd.DataFrame, fixations: pd.DataFrame, columns: int) -> None:
+    """Every picture under the heat map of all its viewers."""
+    axes, by_image = figure.subplots(), fixations.groupby("image")
+    for place, picture in enumerate(pictures.itertuples()):
+        row, column = divmod(place, columns)
+        half = 0.48 * np.array([picture.width, picture.height]) / max(picture.width, picture.height)
+        extent = (column - half[0], column + half[0], -1.15 * row - half[1], -1.15 * row + half[1])
+        axes.imshow(_heated(picture, by_image.get_group(picture.image), 160), extent=extent)
+        axes.text(column, 0.51 - 1.15 * row, picture.image[:18], ha="center", fontsize=7)
+    axes.set(xlim=(-0.5, columns - 0.5), ylim=(-1.15 * ((len(pictures) - 1) // columns) - 0.5, 0.62))
+    axes.set_axis_off()
+
+
+def _pixels(picture: Any, longest: int = 320) -> np.ndarray:
+    image = Image.open(io.BytesIO(picture.jpeg), formats=["jpeg"])
+    image.thumbnail((longest, longest))
+    return np.asarray(image.convert("RGB")) / 255
+
+
+def _heated(picture: Any, fixations: pd.DataFrame, longest: int = 320) -> np.ndarray:
+    """The picture under its dwell times, blurred by a Gaussian of the fovea's radius."""
+    pixels, half = _pixels(picture, longest), np.array([picture.height, picture.width]) / 2
+    dwell, *_ = np.histogram2d(
+        -fixations["y"].to_numpy(),
+        fixations["x"].to_numpy(),
+        pixels.shape[:2],
+        np.column_stack([-half, half]),
+        weights=(fixations["end"] - fixations["start"]).to_numpy(),
+    )
+    heat = gaussian_filter(dwell, FOVEA_RADIUS * len(pixels) / picture.height, mode="constant")
+    heat /= max(heat.max(), 1e-12)
+    opacity = 0.75 * np.minimum(1, 3 * heat)[..., None]
+    return (1 - opacity) * pixels + opacity * colormaps["inferno"](0.15 + 0.85 * heat)[..., :3]
+
+
+def _show(axes: Axes, picture: Any, pixels: np.ndarray) -> None:
+    x, y = picture.width / 2, picture.height / 2
+    axes.imshow(pixels, extent=(-x, x, -y, y))
+    axes.set(xlim=(-x, x), ylim=(-y, y))
+    axes.set_axis_off()

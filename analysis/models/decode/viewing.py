@@ -1,0 +1,122 @@
+"""The generative half: how a person scans a picture, rates it, and judges another's scan path.
+
+The paper has no such model. This one has just what its analysis looks for: viewing that depends on the
+image and the person, and on the task by an amount that is zero unless it is set.
+"""
+
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+
+from .layout import BACKGROUND
+
+TASKS = ("memory", "decade", "people", "wealth")
+RATED_TASKS = TASKS[1:]
+SCALE = (1.0, 6.0)
+
+# What a task effect of 1 adds: to the log of fixation duration, and to the log of each region's pull.
+TASK_DURATION = {"memory": -0.1, "decade": 0.0, "people": 0.1, "wealth": 0.0}
+_TASK_PULL = {"memory": (0, 0, 0, 1), "decade": (0, 0, 1, 0), "people": (1, 0, 0, 0), "wealth": (0, 1, 0, 0)}
+
+_PULL = np.array([1.0, 0.6, 0.35, 1.0])  # Of one face, one body, one object, and all the background.
+_DURATION_SPREAD = 0.4
+_SHORTEST_FIXATION = 80.0
+_SHORTEST_SACCADE = 1.0
+_SACCADE_MS, _SACCADE_MS_PER_DEG = 21.0, 2.2
+_RATING_NOISE = {"decade": 1.2, "people": 0.9, "wealth": 0.7}
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """One person's habits."""
+
+    duration: float  # The median fixation, in ms.
+    reach: float  # A place's pull falls by e over this many degrees.
+    pull: np.ndarray  # The log of their liking for faces, bodies, objects and background.
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> "Viewer":
+        return cls(250 * rng.lognormal(0, 0.08), 7 * rng.lognormal(0, 0.15), rng.normal(0, 0.2, 4))
+
+    def scan(
+        self,
+        rng: np.random.Generator,
+        boxes: np.ndarray,
+        size: tuple[float, float],
+        task: str,
+        duration: float,
+        task_effect: float = 0.0,
+    ) -> np.ndarray:
+        """Rows of start, end (ms), x and y (deg): the fixations from the picture's centre to `duration`."""
+        appeal, mood = _appeal(zlib.crc32(boxes.round(3).tobytes())), rng.normal(0, 1, 5)
+        log_duration = 0.05 * appeal[4] + 0.04 * mood[4] + task_effect * TASK_DURATION.get(task, 0)
+        log_pull = self.pull + 0.9 * appeal[:4] + 0.1 * mood[:4]
+        pull = _PULL * np.exp(log_pull + task_effect * np.array(_TASK_PULL.get(task, 0)))
+        median = self.duration * np.exp(log_duration)
+        seed = rng.integers(2**32)
+        return _walk(seed, boxes, size[0], size[1], pull, median, self.reach, float(duration))
+
+
+@lru_cache(maxsize=256)
+def _appeal(picture: int) -> np.ndarray:
+    """How a picture draws everyone to each region, and how long it holds a fixation, in SDs."""
+    return np.random.default_rng(picture).normal(0, 1, 5)
+
+
+@njit(cache=True)
+def _walk(
+    seed: int,
+    boxes: np.ndarray,
+    width: float,
+    height: float,
+    pull: np.ndarray,
+    median: float,
+    reach: float,
+    duration: float,
+) -> np.ndarray:
+    """Each box and the background offer a point, and nearer points with more pull are likelier to win."""
+    np.random.seed(seed)  # Numba's own stream, not NumPy's.
+    fixations = np.empty((int(duration / _SHORTEST_FIXATION) + 1, 4))
+    time, x, y, count = 0.0, 0.0, 0.0, 0
+    while time < duration:
+        end = time + max(_SHORTEST_FIXATION, median * np.exp(_DURATION_SPREAD * np.random.randn()))
+        fixations[count] = time, min(end, duration), x, y
+        count += 1
+        total, next_x, next_y = 0.0, x, y
+        for place in range(len(boxes) + 1):
+            region, left, bottom, right, top = BACKGROUND, -width / 2, -height / 2, width / 2, height / 2
+            if place < len(boxes):
+                region, (left, bottom, right, top) = int(boxes[place, 0]), boxes[place, 1:]
+            offer_x = left + (right - left) * (0.1 + 0.8 * np.random.random())
+            offer_y = bottom + (top - bottom) * (0.1 + 0.8 * np.random.random())
+            distance = np.sqrt((offer_x - x) ** 2 + (offer_y - y) ** 2)
+            weight = pull[region] * np.exp(-distance / reach) * (distance >= _SHORTEST_SACCADE)
+            total += weight
+            if np.random.random() * total < weight:
+                next_x, next_y = offer_x, offer_y
+        time = end + _SACCADE_MS + _SACCADE_MS_PER_DEG * np.hypot(next_x - x, next_y - y)
+        x, y = next_x, next_y
+    return fixations[:count]
+
+
+def rate(rng: np.random.Generator, image: str, task: str) -> float:
+    """A rating on the scale: the image's own value, the same for everyone, and noise."""
+    value = _image_stream(image, task).uniform(1.5, 5.5)
+    return float(np.clip(rng.normal(value, _RATING_NOISE.get(task, 1.0)), *SCALE))
+
+
+def cannot_tell(rng: np.random.Generator, image: str, task: str) -> bool:
+    """Whether a rater presses "?". One question in five is unclear, and then three raters in ten do."""
+    return bool(_image_stream(image, f"{task}?").random() < 0.2 and rng.random() < 0.3)
+
+
+def judge(rng: np.random.Generator, task: str, insight: float = 0.0) -> str:
+    """The true task with probability `insight`, and otherwise a guess that favours memory."""
+    return task if rng.random() < insight else TASKS[rng.choice(4, p=[0.34, 0.2, 0.26, 0.2])]
+
+
+def _image_stream(image: str, purpose: str) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(f"{image}/{purpose}".encode()))

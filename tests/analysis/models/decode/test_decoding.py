@@ -1,0 +1,149 @@
+import numpy as np
+import pandas as pd
+import pytest
+from oculab.analysis.errors import DataError
+from oculab.analysis.models.decode import decode, decoding, fit_table, power, simulate_features
+from oculab.analysis.models.decode.design import KEYS, codes, find_sets, shuffle_blocks
+from oculab.analysis.report import Report, TooLittleData
+from scipy import stats
+
+
+@pytest.fixture(scope="module")
+def no_effect():
+    return simulate_features(np.random.default_rng(1))
+
+
+@pytest.fixture(scope="module")
+def small():
+    return simulate_features(np.random.default_rng(2), participants=8, images=8, task_effect=1.5)
+
+
+def keys(table):
+    return [codes(table[key]) for key in KEYS]
+
+
+def fit(table, folder, **how):
+    table.to_csv(folder / "table.csv", index=False, **how)
+    report = Report("Decoding")
+    fit_table(folder / "table.csv", report)
+    return report, " ".join(part["text"] for part in report.parts)
+
+
+@pytest.mark.parametrize(("correct", "trials"), [(0, 16), (5, 16), (16, 16), (278, 1024)])
+def test_the_interval_is_the_exact_one(correct, trials):
+    expected = stats.binomtest(correct, trials).proportion_ci(method="exact")
+    assert decoding.clopper_pearson(correct, trials) == pytest.approx(tuple(expected))
+
+
+def test_viewing_tells_image_and_person_but_by_default_not_task(no_effect):
+    for target in ("image", "participant"):
+        row = decode(no_effect, target).row()
+        assert row["low"] > 1.5 * row["chance"]
+        test = stats.binomtest(round(row["accuracy"] * 1024), 1024, row["chance"], alternative="greater")
+        assert row["p_binomial"] == pytest.approx(test.pvalue, rel=1e-6, abs=0)
+    assert decode(no_effect, scheme="set", permutations=199).p_permutation > 0.05
+
+
+@pytest.mark.parametrize("scheme", ["trial", "participant", "set"])
+def test_a_task_effect_is_found(scheme):
+    table = simulate_features(np.random.default_rng(3), task_effect=0.5)
+    result = decode(table, scheme=scheme, permutations=199)
+    assert result.p_permutation <= 0.02
+    assert np.diag(result.confusion()).mean() == pytest.approx(result.accuracy)
+
+
+def test_only_leaving_out_a_set_is_unbiased():
+    tables = [simulate_features(np.random.default_rng(seed)) for seed in range(10)]
+    mean = {s: np.mean([decode(table, scheme=s).accuracy for table in tables]) for s in ("trial", "set")}
+    assert mean["trial"] < 0.225
+    assert mean["set"] == pytest.approx(0.25, abs=0.01)
+
+
+def test_sets_are_found_despite_lost_trials_and_spare_participants():
+    table = simulate_features(np.random.default_rng(0), 11, 16, duration=500).sample(frac=0.9, random_state=0)
+    table = table[table["participant"] != "p03"]
+    sets = dict(zip(table["participant"], find_sets(*keys(table))))
+    assert [sets[name] for name in sorted(sets)] == [0, 0, 0, 1, 1, 0, 1, -1, -1, 1]
+    assert decode(table, scheme="set").row()["trials"] == (~table["participant"].isin(["p09", "p10"])).sum()
+
+
+@pytest.mark.parametrize("participants", [4, 14])
+def test_shuffles_move_whole_blocks_within_participants(participants):
+    table = simulate_features(np.random.default_rng(0), participants, 16, duration=500).drop(index=[5, 40])
+    shuffles = shuffle_blocks(np.random.default_rng(0), *keys(table), 20)
+    assert len(np.unique(shuffles, axis=0)) == 20
+    for labels in shuffles:
+        new = table.assign(new=labels)
+        assert (new.groupby(["participant", "task"])["new"].nunique() == 1).all()
+        assert (new.groupby("participant")["new"].nunique() == 4).all()
+        if participants == 14:
+            assert find_sets(*keys(table)[:2], labels.astype(int))[: 12 * 16 - 2].min() == 0
+
+
+def test_between_participants_a_personal_habit_is_no_task_effect(no_effect):
+    table = no_effect.assign(task=np.where(codes(no_effect["participant"]) % 2, "a", "b"))
+    result = decode(table, permutations=199)
+    assert result.row()["p_binomial"] < 0.01
+    assert result.p_permutation > 0.05
+
+
+def test_chance_is_the_commonest_class(no_effect):
+    assert decode(no_effect.replace({"task": {"decade": "memory", "people": "memory"}})).chance == 0.75
+
+
+def test_a_large_table_merges_the_svms_folds(small, monkeypatch):
+    monkeypatch.setattr(decoding, "_SVM_WORK", 1)
+    assert decode(small, classifier="svm").folds == 10
+
+
+def test_bad_arguments_are_named(small):
+    with pytest.raises(DataError, match="no scheme 'block'"):
+        decode(small, scheme="block")
+    with pytest.raises(DataError, match="Row 3, column faces"):
+        decode(small.assign(faces=small["faces"].mask(small.index == 3)))
+    with pytest.raises(DataError, match="limit is 200"):
+        decode(small.join(pd.DataFrame(np.ones((len(small), 200))).add_prefix("f")))
+    with pytest.raises(TooLittleData, match="two complete Latin squares"):
+        decode(small.head(56), scheme="set")
+
+
+def test_fit_gives_the_same_accuracies_however_the_table_was_saved(small, tmp_path):
+    report, _ = fit(small, tmp_path)
+    accuracy = report.tables["accuracy"]
+    assert list(accuracy)[:7] == ["target", "classifier", "scheme", "accuracy", "low", "high", "chance"]
+    assert accuracy.groupby("target").size().to_dict() == {"task": 9, "image": 9, "participant": 3}
+    assert accuracy.groupby("target")["chance"].first().tolist() == [1 / 8, 1 / 8, 1 / 4]
+    untidy = small.assign(Block=small.index % 8 // 2, note="x").sample(frac=1, random_state=0)
+    again, text = fit(untidy.rename(columns=str.title), tmp_path, sep=";", decimal=",")
+    pd.testing.assert_frame_equal(again.tables["accuracy"], accuracy)
+    assert "Block, Note" in text
+
+
+def test_fit_says_what_it_left_out_or_could_not_do(small, tmp_path):
+    table = small.head(8)[[*KEYS, "duration", "faces"]]
+    report, text = fit(table.assign(faces=table["faces"].mask(table.index == 2)), tmp_path)
+    assert "1 of 8 rows, the first being row 4" in text
+    assert "needs three features" in text
+    assert set(report.tables["accuracy"]["target"]) == {"task"}
+    report, text = fit(small.head(1), tmp_path)
+    assert "accuracy" not in report.tables
+    assert "Not done" in text
+    with pytest.raises(DataError, match="no numeric feature"):
+        fit(small[list(KEYS)], tmp_path)
+
+
+def test_a_simulated_study_recovers_its_effect():
+    p, (row,) = power.simulate_study(np.random.default_rng(0), 16, 64, {"task_effect": 0.5})
+    assert max(p.values()) < 0.05
+    assert row["low"] < 0.5 < row["high"] < row["low"] + 0.25
+
+
+@pytest.mark.stress
+def test_without_an_effect_the_tests_reject_at_their_nominal_rate():
+    rng = np.random.default_rng(0)
+    studies = [power.simulate_study(rng, 16, 64, {"task_effect": 0}) for _ in range(600)]
+    rates = (pd.DataFrame([p for p, _ in studies]) <= 0.05).mean()
+    covered = np.mean([row["low"] < 0 < row["high"] for _, (row,) in studies])
+    print(rates, covered)
+    assert rates.between(0.025, 0.075).all()
+    assert 0.925 < covered < 0.975
