@@ -42,6 +42,8 @@ def dump(bindings: dict[str, Any], name: str, output: BinaryIO) -> None:
     pickle.dump((header.value, size, offsets), output)
 
     next_item, item = bindings["edf_get_next_data"], bindings["edf_get_float_data"]
+    # Unchecked arguments: these two calls are nearly all of the time that reading takes.
+    next_item.argtypes = item.argtypes = None
     item.restype = ctypes.c_void_p
     as_bytes = (ctypes.c_char * size).from_address
     samples, others = bytearray(), []
