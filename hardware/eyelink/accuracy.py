@@ -1,0 +1,128 @@
+"""Validation and drift checks, measured on the very samples that trials are judged by.
+
+The Host PC reports its own validation only as undocumented text, and it cannot see a mistake on our side,
+such as a wrong resolution.
+"""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ..display import Display
+from ..errors import OperatorQuit
+from ..scene import Scene
+from ..tracker import Sample
+from ..tracker_settings import Calibration
+from .link import Link
+from .pictures import Pictures
+from .setup_screen import QUIT_KEY
+from .stream import Stream
+
+REACTION = 400.0  # ms after a target's onset that do not count
+STEADY_TIME, STEADY_RADIUS = 250.0, 0.5  # ms and deg: what counts as a fixation
+PATIENCE = 3000.0  # ms for each target
+ON_TARGET = 2.5  # deg; farther off, the participant may still be looking at something else
+
+# As shares of the calibrated area's half width and height, in the Host PC's order.
+LAYOUT = (
+    0,
+    1j,
+    -1j,
+    -1,
+    1,
+    -1 + 1j,
+    1 + 1j,
+    -1 - 1j,
+    1 - 1j,
+    -0.5 + 0.5j,
+    0.5 + 0.5j,
+    -0.5 - 0.5j,
+    0.5 - 0.5j,
+)
+
+
+class Abandoned(Exception):
+    """The operator pressed Esc."""
+
+
+class Accuracy:
+    def __init__(self, link: Link, stream: Stream, display: Display, backdrop: Scene) -> None:
+        self._link, self._stream, self._display = link, stream, display
+        self._pictures = Pictures(display, backdrop)
+
+    def validate(self, calibration: Calibration) -> dict[str, Any]:
+        """The error at each target. One without a steady fixation has none, and fails the validation."""
+        projection, (across, up) = self._display.projection, calibration.area
+        reach = across * projection.columns / 2, up * projection.rows / 2
+        centre, *others = (
+            projection.to_degrees(complex(point.real * reach[0], point.imag * reach[1]))
+            for point in LAYOUT[: calibration.points]
+        )
+        order = [centre, *np.random.default_rng().permutation(others).tolist()]
+        targets = self._measure("VALIDATION", order, ON_TARGET)
+        errors = [target["error"] for target in targets if target["error"] is not None]
+        mean, largest = (float(np.mean(errors)), max(errors)) if errors else (None, None)
+        accepted = len(errors) == calibration.points and (
+            np.mean(errors) <= calibration.limit and max(errors) <= (calibration.point_limit or np.inf)
+        )
+        return {"accepted": bool(accepted), "mean_error": mean, "max_error": largest, "targets": targets}
+
+    def check_drift(self, calibration: Calibration) -> dict[str, Any]:
+        targets = self._measure("DRIFT_CHECK", [0j], calibration.drift_limit)
+        found = targets[0] if targets else {}
+        offset = found.get("error")
+        accepted = offset is not None and offset <= calibration.drift_limit
+        return {"accepted": accepted, "offset": offset, "x": found.get("gaze_x"), "y": found.get("gaze_y")}
+
+    def _measure(self, purpose: str, points: list[complex], near: float) -> list[dict[str, Any]]:
+        self._pictures.show()
+        self._stream.start()
+        self._display.inputs()
+        targets = []
+        try:
+            for point in points:
+                x, y = self._display.projection.to_tracker(point)
+                self._link.message(f"CHECK_TARGET {x:.1f} {y:.1f} {purpose}")
+                gaze = self._fixation(point, near)
+                target: dict[str, Any] = {"x": point.real, "y": point.imag, "error": None}
+                if gaze is not None:
+                    target |= {"gaze_x": gaze.real, "gaze_y": gaze.imag, "error": abs(gaze - point)}
+                    self._link.message(f"CHECK_ERROR {target['error']:.2f} deg")
+                targets.append(target)
+        except Abandoned:
+            pass
+        self._pictures.show()
+        self._stream.stop()
+        return targets
+
+    def _fixation(self, point: complex, near: float) -> complex | None:
+        """The first fixation near the target or, when patience runs out, the last one anywhere."""
+        target = self._pictures.target(point)
+        onset = self._pictures.show(*target)
+        recent: deque[Sample] = deque()
+        fixation = None
+        while self._pictures.show(*target) < onset + PATIENCE:
+            keys = {event.key for event in self._display.inputs() if event.kind == "key"}
+            if QUIT_KEY in keys:
+                raise OperatorQuit
+            if "escape" in keys:
+                raise Abandoned
+            recent.extend(sample for sample in self._stream.samples() if sample[0] >= onset + REACTION)
+            if not recent or recent[-1][0] < onset + REACTION + STEADY_TIME:
+                continue
+            while recent[0][0] < recent[-1][0] - STEADY_TIME:
+                recent.popleft()
+            if (steady := _steady_gaze(np.array(recent))) is not None:
+                fixation = steady
+                if abs(fixation - point) <= near:
+                    break
+        return fixation
+
+
+def _steady_gaze(samples: np.ndarray) -> complex | None:
+    time, x, y = samples.T[:3]
+    if time[-1] - time[0] < 0.9 * STEADY_TIME or np.isnan(x).any():
+        return None
+    centre = complex(np.median(x), np.median(y))
+    return centre if np.mean(abs(x + 1j * y - centre) <= STEADY_RADIUS) >= 0.95 else None

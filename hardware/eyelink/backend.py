@@ -1,0 +1,186 @@
+"""An EyeLink as the runner's tracker."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..display import Display
+from ..errors import HardwareError
+from ..scene import Scene
+from ..tracker import GazeSource, Log, Sample, Tracker
+from ..tracker_settings import Calibration, TrackerSettings
+from . import transfer
+from .accuracy import Accuracy
+from .configuration import configure, configure_targets, identify
+from .link import Link, import_pylink
+from .setup_screen import Kept, run_setup
+from .stream import Stream, WrongMode
+from .viewer import TrialMessages
+
+FLUSH = 500.0  # ms that the Host PC needs between going offline and closing its file
+
+
+def open_eyelink(settings: TrackerSettings, display: Display, source: GazeSource | None) -> "EyeLinkTracker":
+    """Connect, to the real tracker or to the double, whose eye is `source`."""
+    return EyeLinkTracker(connect(settings, display, source), settings, display)
+
+
+def connect(settings: TrackerSettings, display: Display, source: GazeSource | None = None) -> Link:
+    if settings.kind == "eyelink-double":
+        from .double import PylinkDouble
+
+        return Link.connect(PylinkDouble(settings.double, display.clock, source), "the double")
+    if settings.kind != "eyelink":
+        raise HardwareError(f"The rig's tracker is `{settings.kind}`, not an EyeLink.")
+    if not settings.address:
+        raise HardwareError(
+            "The rig does not give the Host PC's address. Add `address` under `tracker`: as the Host PC is "
+            "delivered, it is 100.1.1.1."
+        )
+    return Link.connect(import_pylink(), settings.address)
+
+
+def keep_double_files_in(folder: Path, link: Link, settings: TrackerSettings) -> None:
+    """The double has no disk of its own, yet its files must outlive a crash."""
+    if settings.kind == "eyelink-double":
+        link.library.host.disk = folder.absolute()
+
+
+class EyeLinkTracker(Tracker):
+    _log: Log
+    _folder: Path
+
+    def __init__(self, link: Link, settings: TrackerSettings, display: Display) -> None:
+        self.link, self._settings, self._display = link, settings, display
+        self._stream = Stream(link, settings, display)
+        self._host_name: str | None = None
+        self._trial: TrialMessages | None = None
+        self._attempt = 0
+
+    def open(self, folder: Path, log: Log) -> dict[str, Any]:
+        self._folder, self._log = folder, log
+        link, settings = self.link, self._settings
+        keep_double_files_in(folder, link, settings)
+        commands = configure(link, settings, self._display.screen)
+        log("clock", **self._stream.start(to_file=False))  # A wrong rate shows before anyone is calibrated.
+        self._stream.stop()
+
+        name = transfer.new_host_name()
+        link.request(f"open its data file {name}", "openDataFile", name)
+        self._host_name = name
+        log("edf", host_name=name)
+        link.command_with_text("add_file_preamble_text", f"RECORDED BY Oculab {'/'.join(folder.parts[-3:])}")
+        columns, rows = self._display.screen.resolution
+        link.message(f"DISPLAY_COORDS 0 0 {columns - 1} {rows - 1}")
+        return identify(link) | {
+            "eye": settings.eye,
+            "rate": settings.rate,
+            "link_filter": settings.link_filter,
+            "file_filter": settings.file_filter,
+            "commands": commands,
+        }
+
+    def calibrate(self, calibration: Calibration, backdrop: Scene) -> None:
+        self._break_off_trial()
+        notice, failed = f"Eye tracker set-up: {self._settings.eye} eye, {calibration.points} points", None
+        while True:
+            self.link.go_offline()
+            configure_targets(self.link, calibration)
+            try:
+                may_keep = failed is not None and failed["mean_error"] is not None
+                results = run_setup(self.link, self._display, backdrop, self._log, notice, may_keep=may_keep)
+            except Kept:
+                assert failed
+                self._store_calibration(failed | {"accepted": True, "overruled": True})
+                return self.link.go_offline()
+            record = {"points": calibration.points, "limit": calibration.limit, "host_results": results}
+            record["text"] = self.link.eyelink.getCalibrationMessage() if results else ""
+            outcome = {"accepted": False, "mean_error": None, "max_error": None, "targets": []}
+            try:
+                outcome = Accuracy(self.link, self._stream, self._display, backdrop).validate(calibration)
+                notice = _why_refused(outcome, calibration)
+            except WrongMode as error:  # Somebody changed the eye or the rate during set-up.
+                notice = f"{error}\nThe rig's settings have been sent again: please calibrate."
+                self._stream.stop()
+                configure(self.link, self._settings, self._display.screen)
+            finally:
+                self._store_calibration(record | outcome)
+            if outcome["accepted"]:
+                return None
+            failed = record | outcome
+
+    def check_drift(self, calibration: Calibration, backdrop: Scene) -> bool:
+        self._break_off_trial()
+        outcome = Accuracy(self.link, self._stream, self._display, backdrop).check_drift(calibration)
+        self._log("drift_check", limit=calibration.drift_limit, **outcome)
+        return outcome["accepted"]
+
+    def start_trial(self, attempt: int, status: str) -> None:
+        self._break_off_trial()
+        self.link.command_with_text("record_status_message", status)
+        self._attempt, self._trial = attempt, TrialMessages(self.link, self._display, attempt)
+        self._log("clock", attempt=attempt, **self._stream.start())
+
+    def samples(self) -> list[Sample]:
+        return self._stream.samples()
+
+    def shown(self, state: str, scene: Scene, time: float) -> None:
+        if self._trial:
+            self._trial.shown(state, scene, time)
+
+    def end_trial(self, row: Mapping[str, Any], scenes: Sequence[Scene]) -> None:
+        trial, self._trial = self._trial, None
+        # The attempt is complete, and must not be lost to a fault that the next request will find anyway.
+        with suppress(HardwareError):
+            self._stream.stop()
+        if trial:
+            trial.finish(row, scenes)
+        stream, unsent, self.link.unsent = self._stream, self.link.unsent, 0
+        if stream.missing or stream.overflows or unsent:
+            losses = {"samples": stream.missing, "overflows": stream.overflows, "messages": unsent}
+            self._log("link_losses", attempt=self._attempt, **losses)
+
+    def close(self) -> None:
+        """A file that cannot be brought over stays on the Host PC. The log says so, and `fetch` gets it."""
+        name, self._host_name = self._host_name, None
+        try:
+            with suppress(HardwareError):
+                self._break_off_trial()
+                self.link.go_offline()
+            if name:
+                self._log("edf", host_name=name, **self._bring_file(name))
+        finally:
+            self.link.close()
+
+    def _bring_file(self, name: str) -> dict[str, Any]:
+        try:
+            self._display.clock.wait_until(self._display.clock.now() + FLUSH)
+            self.link.request("close its data file", "closeDataFile")
+            return transfer.receive(self.link, name, transfer.local_path(self._settings, self._folder))
+        except (HardwareError, OSError) as error:
+            return {"error": str(error)}
+
+    def _break_off_trial(self) -> None:
+        trial, self._trial = self._trial, None
+        self._stream.stop()
+        if trial:
+            trial.break_off()
+
+    def _store_calibration(self, record: dict[str, Any]) -> None:
+        self._log("calibration", **record)
+        verdict = "OVERRULED" if record.get("overruled") else "ACCEPTED" if record["accepted"] else "REFUSED"
+        errors = "" if record["mean_error"] is None else " mean {mean_error:.2f} max {max_error:.2f} deg"
+        self.link.message(f"CHECK_RESULT {verdict}{errors.format(**record)}")
+
+
+def _why_refused(outcome: dict[str, Any], calibration: Calibration) -> str:
+    if len(outcome["targets"]) < calibration.points:
+        return "The validation was broken off."
+    if unseen := sum(target["error"] is None for target in outcome["targets"]):
+        return f"Validation failed: no steady gaze at {unseen} of the {calibration.points} targets."
+    allowed = f" (limit {calibration.point_limit:g})" if calibration.point_limit else ""
+    return (
+        f"Validation failed: mean error {outcome['mean_error']:.2f} deg (limit {calibration.limit:g}), "
+        f"largest {outcome['max_error']:.2f} deg{allowed}."
+    )

@@ -1,0 +1,82 @@
+"""The commands that the double's Host PC knows, and the geometry that they give it."""
+
+import re
+from math import atan, degrees, radians, sqrt, tan
+
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_FOUR = rf"{_NUMBER}(?:,? +{_NUMBER}){{3}}"
+_SWITCH, _LIST, _TEXT = "YES|NO|ON|OFF", r"[A-Z]+(?:, ?[A-Z]+)*", "'[^']*'"
+_VALUES = {
+    "screen_pixel_coords": _FOUR,
+    "screen_phys_coords": _FOUR,
+    "screen_distance": r"\d+ \d+",
+    "sample_rate": "250|500|1000",  # Like a camera without the licence for 2000 Hz.
+    "active_eye": "LEFT|RIGHT",
+    "heuristic_filter": "[012] [012]",
+    "recording_parse_type": "GAZE|HREF",
+    "select_parser_configuration": "[01]",
+    "calibration_type": "H3|HV(?:3|5|9|13)",
+    "automatic_calibration_pacing": r"\d+",
+    **dict.fromkeys(("calibration_area_proportion", "validation_area_proportion"), f"{_NUMBER} {_NUMBER}"),
+    **dict.fromkeys(("binocular_enabled", "pupil_size_diameter"), _SWITCH),
+    **dict.fromkeys(("generate_default_targets", "enable_automatic_calibration"), _SWITCH),
+    **dict.fromkeys(
+        ("file_event_filter", "link_event_filter", "file_sample_data", "link_sample_data"), _LIST
+    ),
+    **dict.fromkeys(("record_status_message", "add_file_preamble_text"), _TEXT),
+}
+
+# What somebody else's study left behind: whatever is not sent comes out wrong.
+LEFT_BEHIND = {
+    "screen_pixel_coords": "0 0 799 599",
+    "screen_phys_coords": "-150, 110, 150, -110",
+    "screen_distance": "900 900",
+    "sample_rate": "250",
+    "active_eye": "LEFT",
+    "heuristic_filter": "2 2",
+    "calibration_type": "HV3",
+    "calibration_area_proportion": "0.5 0.5",
+    "enable_automatic_calibration": "NO",
+}
+
+
+def parse(text: str) -> tuple[str, str]:
+    """A command's name and value. Raises the library's errors."""
+    if len(text) > 247:
+        raise RuntimeError("Command too long")
+    # The library formats the text with printf and no arguments, which turns a lone % into rubbish.
+    text = re.sub("%(.?)", lambda match: "%" if match[1] == "%" else "-146385256", text)
+    match = re.fullmatch(r" *(\w+)[ =]*(.*?) *", text)
+    if not match:
+        raise RuntimeError("Syntax error")
+    if match[1] not in _VALUES:
+        raise RuntimeError("Unknown Command")
+    if not re.fullmatch(_VALUES[match[1]], match[2]):
+        raise RuntimeError("Bad value")
+    return match[1], match[2]
+
+
+def numbers(value: str) -> list[float]:
+    return [float(number) for number in re.findall(_NUMBER, value)]
+
+
+class HostGeometry:
+    """Known only from the commands, so that a wrong command gives wrong gaze."""
+
+    def __init__(self, settings: dict[str, str]) -> None:
+        left, top, right, bottom = numbers(settings["screen_pixel_coords"])
+        west, north, east, south = numbers(settings["screen_phys_coords"])
+        distance = sqrt(numbers(settings["screen_distance"])[0] ** 2 - north**2)
+        self.size = right - left + 1, bottom - top + 1
+        self.centre = (left + right) / 2, (top + bottom) / 2
+        self._depth = distance * self.size[0] / (east - west), distance * self.size[1] / (south - north)
+
+    def pixels(self, x: float, y: float) -> tuple[float, float]:
+        (column, row), (across, down) = self.centre, self._depth
+        return round(column + across * tan(radians(x)), 1), round(row + down * tan(radians(y)), 1)
+
+    def angle(self, column: float, row: float) -> complex:
+        x, y = (
+            (pixel - centre) / depth for pixel, centre, depth in zip((column, row), self.centre, self._depth)
+        )
+        return complex(degrees(atan(x)), degrees(atan(y)))

@@ -1,0 +1,158 @@
+"""The double's Host PC: its clock, camera, file and faults. It catches up whenever it is asked something."""
+
+from collections import deque
+from math import ceil, inf, isnan, nan
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...clock import Clock
+from ...eye import Eye
+from ...tracker import GazeSource
+from ...tracker_settings import Double
+from .commands import LEFT_BEHIND, HostGeometry, numbers
+from .data import Event, Sample, SampleData
+
+SAMPLE, START_BLINK, END_BLINK, LOST_DATA = 200, 3, 4, 63
+MISSING = SampleData((-32768.0, -32768.0), 0.0)
+UPTIME = 5_000_000.25  # ms on the tracker's clock when the session's is at 0
+DELAY = 1.5  # ms; with the wait for the next whole ms, 2 on average
+LATENCY = 190.0  # ms from a validation target to the saccade
+FAULT_ONSET = 150.0  # ms into an attempt's recording
+LOST_SPAN, STALE_SPAN = 50, 2000  # ms
+MISALIGNED = 2.4 - 1.8j  # deg
+HEADER = "** SIMULATED by Oculab's EyeLink test double: no tracker recorded this file"
+
+
+class Host:
+    def __init__(self, double: Double, clock: Clock, source: GazeSource | None) -> None:
+        self.clock, self.faults, self.attended = clock, double.faults, double.operator == "keyboard"
+        self.settings = dict(LEFT_BEHIND)
+        self.graphics: Any = None
+        self.disk: Path | None = None
+        self.queue: deque[tuple[int, Any]] = deque()
+        self.linked = self.answering = True
+        self.recording = False
+        self.gaze_error = MISALIGNED
+        self.calibrations = self.setups_in_a_row = 0
+        self._speed = 1 + self.faults.clock_drift / 1e6
+        self._own_eye = Eye(np.random.default_rng(0), clock.now())
+        self._participant = self._source = source or self._own_eye
+        self._file: Path | None = None
+        self._lines: list[str] = []
+        self._attempt: int | None = None
+        self._fault_at = self._lost_until = inf
+
+    def time(self) -> float:
+        return UPTIME + self._speed * self.clock.now()
+
+    @property
+    def rate(self) -> int:
+        return int(self.settings["sample_rate"]) // (2 if self.faults.wrong_rate else 1)
+
+    @property
+    def left_eye(self) -> bool:
+        return self.settings["active_eye"] == "LEFT"
+
+    def stored(self, name: str) -> Path | None:
+        return self.disk and self.disk / f"double-host-{name.upper().removesuffix('.EDF')}.txt"
+
+    def open_file(self, name: str) -> None:
+        self.close_file()
+        self._file, self._lines = self.stored(name), []
+        if self._file:
+            self._file.write_text(HEADER + "\n", encoding="ascii")
+
+    def close_file(self) -> None:
+        self.stop()
+        self._file = None
+
+    def write(self, line: str) -> None:
+        self._lines.append(line)
+        if not self.recording:
+            lines, self._lines = self._lines, []
+            if self._file:
+                with self._file.open("a", encoding="ascii", errors="replace") as file:
+                    file.write("\n".join(lines) + "\n")
+
+    def message(self, text: str) -> None:
+        self.write(f"MSG\t{self.time():.0f} {text}")
+        if text.startswith("TRIALID "):
+            self._attempt, self.setups_in_a_row = int(numbers(text)[0]), 0
+        elif text.startswith("CHECK_TARGET ") and self.recording:
+            # The observer sees only trials, so the double's own eye looks at these targets.
+            self._own_eye.samples(self.clock.now() - DELAY)
+            self._own_eye.saccade(self.clock.now() + LATENCY, self._geometry.angle(*numbers(text)[:2]))
+            self._source = self._own_eye
+
+    def start(self, *, to_file: bool, to_link: bool) -> None:
+        self._to_file, self._to_link, self._source = to_file, to_link, self._participant
+        self._geometry, self._step = HostGeometry(self.settings), 1000 // self.rate
+        self._tick, self._blinking = ceil(self.time()), False
+        self._last = (self._source.samples(self.clock.now() - DELAY) or [(-inf, nan, nan, nan, nan)])[-1]
+        self._fault_at, self._lost_until = self._tick + FAULT_ONSET, -inf
+        if self._due(self.faults.head_slip):
+            self.gaze_error = MISALIGNED
+        if self._due(self.faults.stale_backlog):
+            old = range(self._tick - STALE_SPAN - 100, self._tick - 100, self._step)
+            self.queue.extend((SAMPLE, self._sample(tick, SampleData((1.0, 1.0), 900.0))) for tick in old)
+        if to_file:
+            eye, level = self.settings["active_eye"], self.settings["heuristic_filter"][-1]
+            self.write(
+                f"START\t{self._tick} \t{eye}\tSAMPLES\tEVENTS\nPRESCALER\t1\nVPRESCALER\t1\nPUPIL\tAREA\n"
+                f"SAMPLES\tGAZE\t{eye}\tRATE\t{self.rate:.2f}\tTRACKING\tCR\tFILTER\t{level}"
+            )
+        self.recording = True
+
+    def stop(self) -> None:
+        self.catch_up()
+        self._end_recording()
+
+    def catch_up(self) -> None:
+        """Sample the eye, on the tracker's own grid of whole milliseconds."""
+        if not self.recording:
+            return
+        for new in self._source.samples(self.clock.now() - DELAY):
+            old, self._last = self._last, new
+            while self.recording and (time := (self._tick - UPTIME) / self._speed) <= new[0]:
+                share = (new[0] - time) / (new[0] - old[0])
+                x, y = new[1] + share * (old[1] - new[1]), new[2] + share * (old[2] - new[2])
+                self._record(x + self.gaze_error.real, y + self.gaze_error.imag, new[3])
+                self._tick += self._step
+
+    def _record(self, x: float, y: float, pupil: float) -> None:
+        tick, lost = self._tick, isnan(x)
+        data = MISSING if lost else SampleData(self._geometry.pixels(x, y), pupil)
+        if self._to_file:
+            place = "   .\t   ." if lost else f"{data.gaze[0]:7.1f}\t{data.gaze[1]:7.1f}"
+            self._lines.append(f"{tick}\t{place}\t{data.pupil:7.1f}\t...")
+        if tick >= self._fault_at:
+            self._go_wrong()
+        if self._to_link and self.linked and self.answering and tick >= self._lost_until:
+            self.queue.append((SAMPLE, self._sample(tick, data)))
+            if lost != self._blinking:
+                self.queue.append((START_BLINK if lost else END_BLINK, Event(tick)))
+        self._blinking = lost
+
+    def _sample(self, tick: int, data: SampleData) -> Sample:
+        return Sample(float(tick), data, None) if self.left_eye else Sample(float(tick), None, data)
+
+    def _due(self, attempt: int | None) -> bool:
+        return attempt is not None and attempt == self._attempt
+
+    def _go_wrong(self) -> None:
+        self._fault_at = inf
+        self.linked &= not self._due(self.faults.link_loss)
+        self.answering &= not self._due(self.faults.silence)
+        if self._due(self.faults.lost_data):
+            self._lost_until = self._tick + LOST_SPAN
+            self.queue.append((LOST_DATA, None))
+        if self._due(self.faults.stopped_recording) or not (self.linked and self.answering):
+            self._end_recording()
+
+    def _end_recording(self) -> None:
+        if self.recording:
+            self.recording, self._attempt = False, None
+            if self._to_file:
+                self.write(f"END\t{self._tick} \tSAMPLES\tEVENTS")

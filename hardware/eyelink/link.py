@@ -1,0 +1,125 @@
+"""The connection to the Host PC, with pylink's return codes and exceptions turned into errors that help."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from importlib import import_module
+from typing import Any
+
+from ..errors import HardwareError, LinkLost
+
+NO_REPLY = 1000
+LONGEST_MESSAGE = 120
+
+_INSTALL = "install Oculab with its `eyelink` extra, which brings sr-research-pylink"
+_CHECK_CABLE = "Check the Ethernet cable, and that the Host PC is running the tracker program."
+
+
+def import_pylink() -> Any:
+    try:
+        with redirect_stdout(io.StringIO()):  # It prints a banner.
+            pylink = import_module("pylink")
+    except (ImportError, OSError) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "pylink":
+            raise HardwareError(f"SR Research's pylink is not installed: {_INSTALL}.") from None
+        raise HardwareError(
+            f"pylink is installed, but does not load ({error}). Uninstall both `pylink` and "
+            f"`sr-research-pylink`, then {_INSTALL}."
+        ) from None
+    if not hasattr(pylink, "EyeLinkCustomDisplay"):
+        raise HardwareError(
+            f"The `pylink` at {getattr(pylink, '__file__', None) or pylink} is not SR Research's: other "
+            f"packages use that name too. Uninstall it (`pylink` or `pylink-square`), then {_INSTALL}."
+        )
+    return pylink
+
+
+def printable(text: object) -> str:
+    """One line of ASCII. Other characters are kept as escapes."""
+    return re.sub(r"[^ -~]", " ", str(text).encode("ascii", "backslashreplace").decode())
+
+
+class Link:
+    """Refuses every call after `close`, because pylink would still send it."""
+
+    def __init__(self, library: Any, connection: Any) -> None:
+        self.library, self._connection = library, connection
+        self.unsent = 0
+        """How many messages could not be sent."""
+
+    @classmethod
+    def connect(cls, library: Any, address: str) -> "Link":
+        try:
+            link = cls(library, library.EyeLink(address))
+        except RuntimeError as error:
+            raise HardwareError(
+                f"No EyeLink answers at {address} ({error}). {_CHECK_CABLE} This computer's network card "
+                "needs a fixed address in the same subnet (usually 100.1.1.2, mask 255.255.255.0), and its "
+                "firewall must let Python through."
+            ) from None
+        if link.eyelink.isConnected() != 1:  # A dummy's -1 is true as well.
+            link.close()
+            raise HardwareError(f"pylink opened no live link to {address}. {_CHECK_CABLE}")
+        return link
+
+    @property
+    def eyelink(self) -> Any:
+        if self._connection is None:
+            raise LinkLost("The link to the EyeLink has been closed.")
+        return self._connection
+
+    @property
+    def is_up(self) -> bool:
+        return self._connection is not None and self._connection.isConnected() != 0
+
+    def require_up(self) -> None:
+        if not self.is_up:
+            raise lost("The link to the EyeLink is down.")
+
+    @contextmanager
+    def trying_to(self, task: str) -> Iterator[Any]:
+        """Give pylink's connection, and explain whatever it raises."""
+        self.require_up()
+        try:
+            yield self.eyelink
+        except HardwareError:
+            raise
+        except RuntimeError as error:
+            self.require_up()
+            raise HardwareError(f"The EyeLink could not {task}: {error}") from None
+
+    def request(self, task: str, method: str, *arguments: Any) -> None:
+        """Make a call that waits for the Host PC's reply, and so has no place inside a trial."""
+        with self.trying_to(task) as eyelink:
+            code = getattr(eyelink, method)(*arguments)
+        if code == NO_REPLY:
+            raise lost(f"The EyeLink did not answer when asked to {task}.")
+        if code:
+            self.require_up()
+            raise HardwareError(f"The EyeLink could not {task} (code {code}). Look at the Host PC's screen.")
+
+    def command(self, text: str) -> None:
+        # The library takes a command for a C format string.
+        self.request(f"carry out `{text}`", "sendCommand", printable(text).replace("%", "%%"))
+
+    def command_with_text(self, name: str, text: str) -> None:
+        quotable = re.sub("['\";]", " ", printable(text))[:79]
+        self.command(f"{name} '{quotable}'")
+
+    def message(self, text: str) -> None:
+        """Write a line into the EDF, without waiting. A link that is down shows when samples are read."""
+        self.unsent += self.eyelink.sendMessage(printable(text)[:LONGEST_MESSAGE]) != 0
+
+    def go_offline(self) -> None:
+        self.request("go offline", "setOfflineMode")
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            with suppress(RuntimeError):
+                connection.close()
+
+
+def lost(what: str) -> LinkLost:
+    return LinkLost(f"{what} {_CHECK_CABLE}")

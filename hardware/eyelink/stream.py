@@ -1,0 +1,129 @@
+"""Recording, and the link's queue as samples in degrees on the session's clock."""
+
+from itertools import pairwise
+from math import inf, nan
+from statistics import median
+from typing import Any
+
+from ..display import Display
+from ..errors import HardwareError, LinkLost
+from ..tracker import Sample
+from ..tracker_settings import TrackerSettings
+from .clock_map import ClockMap
+from .link import Link, lost
+
+SAMPLE, LOST_DATA, MISSING = 200, 63, -32768
+EYES = ("left", "right", "both")
+
+MARGIN = 100.0  # ms recorded before and after a trial, which the Host PC's parser needs
+FIRST_SAMPLES = 2000.0  # ms to wait for them
+SUSPICIOUS, SILENT = 20.0, 500.0  # ms without a sample. Blinks do not count: they give samples too.
+
+
+class WrongMode(HardwareError):
+    """The tracker records another eye, or at another rate, than it was told to."""
+
+
+class Stream:
+    def __init__(self, link: Link, settings: TrackerSettings, display: Display) -> None:
+        self._link, self._settings = link, settings
+        self._clock, self._to_degrees = display.clock, display.projection.from_tracker
+        self.map = ClockMap(display.clock, lambda: link.eyelink.trackerTimeUsec())
+        self.recording = False
+        self.missing = self.overflows = 0
+        """In this recording: the samples that never came, and the library's own reports of lost data."""
+        self._step = 1000 / settings.rate
+        self._newest, self._previous = -inf, inf
+        self._silent_since = inf
+        self._early: list[Sample] = []
+
+    def start(self, *, to_file: bool = True) -> dict[str, Any]:
+        """Start recording, make sure of the eye and the rate, and return the clock map in force."""
+        begun = self._clock.now()
+        self._link.go_offline()
+        self._link.request("start recording", "startRecording", int(to_file), int(to_file), 1, 1)
+        self.recording = True
+        # The map changes only here, and whatever it dates before `_newest` is dropped: time never runs back.
+        fit = self.map.refit()
+        self._newest, self._previous, self._silent_since = max(self._newest, begun), inf, inf
+        self.missing = self.overflows = 0
+        self._early = []
+        started = self._clock.now()
+        while self._clock.now() < started + MARGIN or len(self._early) < 10:
+            self._clock.wait_until(self._clock.now() + 10)
+            self._early += self._drain()
+            if self._clock.now() > started + FIRST_SAMPLES and len(self._early) < 10:
+                raise lost("The EyeLink started recording, but no samples arrive.")
+        self._confirm_mode()
+        return fit
+
+    def samples(self) -> list[Sample]:
+        samples = self._drain()
+        if self._early:
+            samples, self._early = self._early + samples, []
+        if samples:
+            self._silent_since = inf
+        elif self.recording:
+            self._watch()
+        return samples
+
+    def stop(self) -> None:
+        if self.recording:
+            self.recording, self._early = False, []
+            self._clock.wait_until(self._clock.now() + MARGIN)
+            self._link.request("stop recording", "stopRecording")
+
+    def _drain(self) -> list[Sample]:
+        eyelink, left = self._link.eyelink, self._settings.eye == "left"
+        slope, intercept = self.map.slope, self.map.intercept
+        samples: list[Sample] = []
+        while kind := eyelink.getNextData():
+            if kind != SAMPLE:
+                self.overflows += kind == LOST_DATA
+                continue
+            sample = eyelink.getFloatData()
+            stamp = sample.getTime()
+            time = intercept + slope * stamp
+            if time <= self._newest:
+                continue
+            if stamp - self._previous > 1.5 * self._step:
+                self.missing += round((stamp - self._previous) / self._step) - 1
+            self._newest, self._previous = time, stamp
+            eye = sample.getLeftEye() if left else sample.getRightEye()
+            (column, row), pupil = (eye.getGaze(), eye.getPupilSize()) if eye else ((MISSING, MISSING), 0)
+            if pupil > 0 and MISSING < column < 1e8 and MISSING < row < 1e8:
+                gaze = self._to_degrees(column, row)
+                samples.append((time, gaze.real, gaze.imag, pupil, stamp))
+            else:
+                samples.append((time, nan, nan, nan, stamp))
+        return samples
+
+    def _watch(self) -> None:
+        # Counted from the first empty look, so that a stall of this computer is not blamed on the tracker.
+        now = self._clock.now()
+        self._silent_since = min(self._silent_since, now)
+        if now - self._silent_since > SUSPICIOUS:
+            self._link.require_up()
+            if self._link.eyelink.isRecording() != 0:  # 0 means that it is.
+                raise LinkLost("The recording was stopped at the Host PC.")
+            if now - self._silent_since > SILENT:
+                raise lost(f"The EyeLink has sent no sample for {SILENT:g} ms.")
+
+    def _confirm_mode(self) -> None:
+        with self._link.trying_to("report its mode") as eyelink:
+            eye, declared, *_ = eyelink.getModeData()
+        stamps = [sample[4] for sample in self._early]
+        measured = 1000 / median(later - earlier for earlier, later in pairwise(stamps))
+        wanted = self._settings
+        for rate in (declared, measured):
+            if abs(rate / wanted.rate - 1) > 0.05:
+                raise WrongMode(
+                    f"The EyeLink samples at {rate:.0f} Hz, but the rig asks for {wanted.rate:.0f} Hz. On "
+                    "the Host PC, choose a monocular, head-stabilised configuration under Set Options: "
+                    "remote mode and some cameras are slower. Or change the rig's `rate`."
+                )
+        if eye not in (EYES.index(wanted.eye), EYES.index("both")):
+            raise WrongMode(
+                f"The EyeLink is not tracking the {wanted.eye} eye. Choose that eye on the Host PC, or name "
+                "the other with --eye."
+            )
