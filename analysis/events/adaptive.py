@@ -55,7 +55,7 @@ def adaptive(trace: Trace, *, pursuit: bool = True, **thresholds: float) -> np.n
         for window in (FINDING_WINDOW, BOUNDING_WINDOW)
     )
     ongoing_x, ongoing_y = (
-        running_median(v.copy(), stretches, local_reach) for v in (coarse.real, coarse.imag)
+        running_median(v.copy(), stretches, local_reach) for v in (np.real(coarse), np.imag(coarse))
     )
     ongoing = ongoing_x + 1j * ongoing_y
     coarse, fine = coarse - ongoing, fine - ongoing

@@ -63,4 +63,4 @@ def fitted_velocity(time: np.ndarray, gaze: np.ndarray, stretches: np.ndarray, r
 @njit(cache=True)
 def size(values: np.ndarray) -> np.ndarray:
     """np.abs, without its slow guard against overflow."""
-    return np.sqrt(values.real**2 + values.imag**2)
+    return np.sqrt(np.real(values) ** 2 + np.imag(values) ** 2)

@@ -39,7 +39,7 @@ def _is_cut_short(line: bytes) -> bool:
     """For a last line without a line end. A whole sample ends in flags or decimals; events are padded."""
     if line[:1].isdigit():
         return not re.search(rb"([.,]\d+|[.A-Z]{3})\Z", line[-20:])
-    return line.startswith((b"EFIX", b"ESACC", b"END")) and len(line.rpartition(b"\t")[2]) < 6
+    return line.startswith((b"EFIX", b"ESACC", b"END")) and len(line.rpartition(b"\t")[2]) < 7
 
 
 class _Reader:
