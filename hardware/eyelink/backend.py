@@ -73,8 +73,7 @@ class EyeLinkTracker(Tracker):
         link.command_with_text("add_file_preamble_text", f"RECORDED BY Oculab {'/'.join(folder.parts[-3:])}")
         columns, rows = self._display.screen.resolution
         link.message(f"DISPLAY_COORDS 0 0 {columns - 1} {rows - 1}")
-        return identify(link) | {
-            "eye": settings.eye,
+        return identify(link, settings) | {
             "rate": settings.rate,
             "link_filter": settings.link_filter,
             "file_filter": settings.file_filter,

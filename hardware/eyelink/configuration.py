@@ -11,10 +11,15 @@ from .link import Link
 _MODELS = {3: "EyeLink 1000", 4: "EyeLink 1000", 5: "EyeLink 1000 Plus", 6: "EyeLink Portable Duo"}
 
 
-def identify(link: Link) -> dict[str, Any]:
+def identify(link: Link, settings: TrackerSettings) -> dict[str, Any]:
     version = link.eyelink.getTrackerVersionString().strip()
     model = _MODELS.get(_major(version)) if link.eyelink.getTrackerVersion() == 3 else None
-    return {"model": model or "EyeLink", "host_version": version, "pylink": link.library.__version__}
+    return {
+        "model": "test double of an EyeLink" if settings.kind == "eyelink-double" else model or "EyeLink",
+        "host_version": version,
+        "pylink": link.library.__version__,
+        "eye": settings.eye,
+    }
 
 
 def configure(link: Link, settings: TrackerSettings, screen: Screen) -> list[str]:

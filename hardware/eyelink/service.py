@@ -32,8 +32,7 @@ def probe(settings: TrackerSettings, screen: Screen, duration: float = 1000.0) -
                 ages.append(clock.now() - new[-1][0])
                 samples += new
         stream.stop()
-        return identify(link) | {
-            "eye": settings.eye,
+        return identify(link, settings) | {
             "rate": 1000 * (len(samples) - 1) / (samples[-1][4] - samples[0][4]),
             "missing_samples": stream.missing,
             "delay": median(ages) if ages else None,

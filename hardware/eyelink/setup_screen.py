@@ -21,7 +21,8 @@ from .pictures import CameraImage, Pictures
 QUIT_KEY, KEEP_KEY = "q", "k"
 MENU = "Enter: camera image      C: calibrate      Esc: validate and go on      Q: end the run"
 CAMERA_MENU = (
-    "Left, Right: view      A: set thresholds      Up, Down: pupil      +, -: reflection      Enter: back"
+    "Left, Right: view      A: set thresholds      Up, Down: pupil      +, -: reflection\n"
+    "Enter: back      C: calibrate      Q: end the run"
 )
 
 _KEY_CODES = {
@@ -136,6 +137,7 @@ class SetupScreen:
 
     @_guarded
     def draw_cal_target(self, x: float, y: float) -> None:
+        self._may_keep = False  # What failed its validation is being replaced.
         self._pictures.show(*self._pictures.target(self._display.projection.from_tracker(x, y)))
 
     @_guarded
@@ -145,8 +147,7 @@ class SetupScreen:
             good, text = _RESULT_BEEPS[beep], self.link.eyelink.getCalibrationMessage()
             self._log("host_calibration", good=good, text=text)
             self.results += 1
-            self._may_keep = False  # The validation that failed was of an earlier calibration.
-            self._notice = "Done. Enter accepts it." if good else "That did not work. C calibrates again."
+            self._notice = "Done: press Enter, then Esc." if good else "That did not work: press C."
             self._show_menu()
 
     @_guarded

@@ -17,6 +17,7 @@ EYES = ("left", "right", "both")
 
 MARGIN = 100.0  # ms recorded before and after a trial, which the Host PC's parser needs
 FIRST_SAMPLES = 2000.0  # ms to wait for them
+SHORTEST_DELAY, LONGEST_DELAY = -2.0, 25.0  # ms from a sample's timestamp to its arrival
 SUSPICIOUS, SILENT = 20.0, 500.0  # ms without a sample. Blinks do not count: they give samples too.
 
 
@@ -47,15 +48,9 @@ class Stream:
         fit = self.map.refit()
         self._newest, self._previous, self._silent_since = max(self._newest, begun), inf, inf
         self.missing = self.overflows = 0
-        self._early = []
-        started = self._clock.now()
-        while self._clock.now() < started + MARGIN or len(self._early) < 10:
-            self._clock.wait_until(self._clock.now() + 10)
-            self._early += self._drain()
-            if self._clock.now() > started + FIRST_SAMPLES and len(self._early) < 10:
-                raise lost("The EyeLink started recording, but no samples arrive.")
+        delay = self._await_samples()
         self._confirm_mode()
-        return fit
+        return fit | {"delay": delay}
 
     def samples(self) -> list[Sample]:
         samples = self._drain()
@@ -97,6 +92,25 @@ class Stream:
             else:
                 samples.append((time, nan, nan, nan, stamp))
         return samples
+
+    def _await_samples(self) -> float:
+        """Record the margin, and return the least age in which a sample arrived: a check on the clock map."""
+        started, delay, self._early = self._clock.now(), inf, []
+        while (waited := self._clock.now() - started) < FIRST_SAMPLES:
+            if waited >= MARGIN and len(self._early) >= 10 and delay <= LONGEST_DELAY:
+                break
+            self._clock.wait_until(self._clock.now() + 5)
+            if new := self._drain():
+                delay = min(delay, self._clock.now() - new[-1][0])
+                self._early += new
+        if len(self._early) < 10:
+            raise lost("The EyeLink started recording, but no samples arrive.")
+        if not SHORTEST_DELAY <= delay <= LONGEST_DELAY:
+            raise LinkLost(
+                f"By the EyeLink's clock its samples take {delay:.0f} ms to arrive, not about 2, so no time "
+                "could be trusted. Restart the Host PC's tracker program, and use a direct cable."
+            )
+        return delay
 
     def _watch(self) -> None:
         # Counted from the first empty look, so that a stall of this computer is not blamed on the tracker.

@@ -2,6 +2,7 @@ import hashlib
 import re
 import sys
 import types
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -64,14 +65,24 @@ def test_a_drifting_clock_is_followed(tmp_path, drift):
 
 
 @settings(max_examples=15)
-@given(st.lists(st.floats(-400, 400), min_size=1, max_size=4))
+@given(st.lists(st.floats(-3, 20) | st.floats(-400, 400), min_size=1, max_size=4))
 def test_time_never_runs_backward_whatever_the_clock_readings(tmp_path_factory, jumps):
     bench = Bench(tmp_path_factory.mktemp("run")).open()
     true_time, times = bench.host.time, []
     for attempt, jump in enumerate(jumps, 1):
         bench.tracker.link.eyelink.trackerTimeUsec = lambda jump=jump: 1000 * (true_time() + jump)
-        times += [sample[0] for sample in bench.trial(attempt, 50)]
+        with suppress(LinkLost):
+            times += [sample[0] for sample in bench.trial(attempt, 50)]
     assert (np.diff(times) > 0).all()
+
+
+@pytest.mark.parametrize("error", [-40, 40])
+def test_a_clock_that_disagrees_with_the_samples_is_refused(tmp_path, error):
+    bench = ready(tmp_path)
+    assert 1.5 <= bench.logged("clock")[0]["delay"] <= 3.5
+    bench.tracker.link.eyelink.trackerTimeUsec = lambda: 1000 * (bench.host.time() + error)
+    with pytest.raises(LinkLost, match="no time could be trusted"):
+        bench.trial(1)
 
 
 def test_the_clock_map_prefers_the_tightest_reading_and_forgets_a_jump():
