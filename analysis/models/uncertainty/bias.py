@@ -1,0 +1,68 @@
+"""The centroid weight of eq. 2 by maximum likelihood.
+
+The paper's sweep finds the weight with the largest ROC area. That is too small when many fixations
+follow no map, because undoing the bias throws those off the shape. Here they have a term of their own.
+"""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from scipy.optimize import minimize
+
+from ...report import TooLittleData
+from .strategies import toward_centroid
+
+FEWEST_FIXATIONS = 30
+# For the weight, the share of guided fixations and their scatter in degrees.
+_START = np.array([0.15, 0.3, 0.6])
+_BOUNDS = [(-0.5, 0.9), (1e-3, 1 - 1e-3), (0.02, 1.5)]
+_ROUNDS = 3
+_CELL, _SMOOTHING = 0.25, 1.0
+
+
+def centroid_weight(
+    fixations: np.ndarray, peaks: np.ndarray, centroids: np.ndarray, times: np.ndarray
+) -> np.ndarray:
+    """The weight in the data and in each resample of `times`, from three (n, 2) arrays.
+
+    A fixation is either guided, and scatters around its map's peak moved toward the centroid, or it falls
+    wherever the person's unguided fixations do. The two parts are estimated in turn.
+    """
+    if len(fixations) < FEWEST_FIXATIONS:
+        raise TooLittleData(f"the weight needs {FEWEST_FIXATIONS} fixations, and there are {len(fixations)}")
+
+    def log_likelihoods(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each fixation's, and its gradient."""
+        weight, share, scatter = parameters
+        miss = fixations - toward_centroid(peaks, centroids, weight)
+        squared = (miss**2).sum(axis=1)
+        guided = np.exp(-squared / (2 * scatter**2)) / (2 * np.pi * scatter**2)
+        gradient = [
+            share * guided * (miss * (centroids - peaks)).sum(axis=1) / scatter**2,
+            guided - unguided,
+            share * guided * (squared / scatter**2 - 2) / scatter,
+        ]
+        likelihood = share * guided + (1 - share) * unguided
+        return np.log(likelihood), gradient / likelihood
+
+    def cost(parameters: np.ndarray) -> tuple[np.ndarray, ...]:
+        return tuple(-part.mean(axis=-1) for part in log_likelihoods(parameters))
+
+    best, astray = _START, np.ones(len(fixations))
+    for _ in range(_ROUNDS):
+        unguided = _density(fixations, astray)
+        best = minimize(cost, best, jac=True, bounds=_BOUNDS).x
+        astray = (1 - best[1]) * unguided / np.exp(log_likelihoods(best)[0])
+    # A resample's fit is one scoring step away from the data's.
+    gradients = log_likelihoods(best)[1]
+    influence = (np.linalg.pinv(gradients @ gradients.T) @ gradients)[0]
+    return best[0] + influence @ (times - 1)
+
+
+def _density(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A smoothed histogram's value at each point, per square degree."""
+    cells = np.clip((points - np.median(points, axis=0)) / _CELL, -100, 100)
+    cells = tuple((cells - cells.min(axis=0)).astype(int).T)
+    counts = np.zeros([axis.max() + 1 for axis in cells])
+    np.add.at(counts, cells, weights)
+    smooth = gaussian_filter(counts, _SMOOTHING / _CELL)
+    return smooth[cells] / weights.sum() / _CELL**2 + 1e-6

@@ -1,0 +1,168 @@
+"""The report's figures, after the paper's figures 3 to 12."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...report import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, Report
+from .roc import roc_curve
+from .scoring import BASELINES, CENTROID, PREDICTED, SHORTEST_INFORMATIVE_DWELL, maps_of
+from .strategies import Shape
+
+COLOURS = dict(zip(PREDICTED, [BLUE, GREEN, ORANGE, PURPLE, "#bbbbbb", GREY]))
+MOST_PANELS = 12
+AMPLITUDES = np.arange(0, 14.1, 0.5)
+DWELLS = np.arange(0, 801, 25)
+
+
+def roc_curves(report: Report, scores: pd.DataFrame, areas: pd.DataFrame) -> None:
+    for baseline in BASELINES:
+        caption = f"ROC curves against the {_words(baseline)} baseline, with their areas."
+        with _panels(report, caption, areas[areas.baseline == baseline], "False alarms", "Hits") as panels:
+            for axes, name, rows in panels:
+                own = scores[scores.participant == name].dropna(subset=baseline)
+                for row in rows.itertuples():
+                    values = own[(own.strategy == row.strategy) & (own.weight == row.weight)]
+                    label = f"{row.strategy} {row.area:.2f}"
+                    axes.plot(
+                        *roc_curve(values.fixated, values[baseline]), color=COLOURS[row.strategy], label=label
+                    )
+                axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
+                axes.legend(loc="lower right", fontsize=7, handlelength=1, borderpad=0)
+
+
+def sweep(report: Report, table: pd.DataFrame, global_areas: Mapping[str, float]) -> None:
+    caption = (
+        "The area for local uncertainty once a centroid bias is taken off each fixation, with its 95% "
+        "interval. Filled points beat both plain local uncertainty (green) and the global strategy (blue)."
+    )
+    with _panels(report, caption, table, "Centroid weight", "ROC area") as panels:
+        for axes, name, rows in panels:
+            colour = COLOURS[CENTROID]
+            axes.axhline(rows.area.iloc[0], color=COLOURS["local"])
+            axes.axhline(global_areas[name], color=COLOURS["global"])
+            axes.fill_between(rows.weight, rows.low, rows.high, color=colour, alpha=0.25, linewidth=0)
+            faces = np.where(rows.above_local & rows.above_global, colour, "white")
+            axes.scatter(rows.weight, rows.area, s=18, c=faces, edgecolors=colour, zorder=3)
+
+
+def errors(report: Report, table: pd.DataFrame) -> None:
+    caption = "The distance from each exploring fixation to the nearest of five that a strategy predicts."
+    with _panels(report, caption, table, "Fixation error (deg)", "", height=2.2) as panels:
+        for axes, _, rows in panels:
+            labels = rows.strategy.map(_words)
+            axes.barh(labels, rows.error, color=rows.strategy.map(COLOURS))
+            axes.hlines(labels, rows.low, rows.high, color="black")
+            axes.set_ylim(len(rows) - 0.5, -0.5)
+
+
+def behaviour(report: Report, levels: pd.DataFrame, fixations: pd.DataFrame) -> None:
+    exploring = fixations[fixations.role == "exploring"]
+    caption = "Accuracy by the size of the change, and the exploring fixations. A line is a participant."
+    with report.figure(caption, height=2.7) as figure:
+        accuracy, amplitude, dwell = figure.subplots(1, 3)
+        for name, rows in levels.groupby("participant"):
+            (line,) = accuracy.plot(rows.level, rows.percent_correct, "o-", markersize=3, label=name)
+            own = exploring[exploring.participant == name]
+            amplitude.stairs(_percent(own.amplitude, AMPLITUDES), AMPLITUDES, color=line.get_color())
+            dwell.stairs(_percent(own.dwell, DWELLS), DWELLS, color=line.get_color())
+        accuracy.axhline(50, linestyle=":", color=GREY, linewidth=1)
+        accuracy.set(
+            xlabel="Level (5 has the largest change)", ylabel="Correct (%)", xticks=levels.level.unique()
+        )
+        amplitude.set(xlabel="Saccade amplitude (deg)", ylabel="Saccades (%)")
+        dwell.set(xlabel="Dwell time (ms)", ylabel="Fixations (%)")
+        if levels.participant.nunique() <= 7:
+            dwell.legend(*accuracy.get_legend_handles_labels(), fontsize=7)
+
+
+def fixation_maps(report: Report, fixations: pd.DataFrame) -> None:
+    caption = (
+        "Fixations from the shape's centre, mirrored so that the marker is on the right. Red ones first "
+        "find the shape, and blue ones explore it."
+    )
+    with _panels(report, caption, fixations, "x (deg)", "y (deg)") as panels:
+        for axes, _, rows in panels:
+            for role, colour in (("exploring", BLUE), ("localising", RED)):
+                _cloud(axes, rows[rows.role == role], colour)
+
+
+def predictions(report: Report, table: pd.DataFrame) -> None:
+    caption = "Each strategy's first five fixations on the same shapes, and the saccades between them."
+    with report.figure(caption, height=3.4) as figure:
+        columns = figure.subplots(2, len(PREDICTED), sharex="row", sharey="row", height_ratios=[3, 2]).T
+        for (places, amplitudes), strategy in zip(columns, PREDICTED):
+            rows = table[table.strategy == strategy]
+            _cloud(places, rows, COLOURS[strategy])
+            places.set_title(_words(strategy))
+            amplitudes.stairs(
+                _percent(rows.amplitude, AMPLITUDES), AMPLITUDES, fill=True, color=COLOURS[strategy]
+            )
+            amplitudes.set_xlabel("Amplitude (deg)")
+        columns[0, 0].set_ylabel("y (deg)")
+        columns[0, 1].set_ylabel("Saccades (%)")
+
+
+def example(report: Report, outlines: pd.DataFrame, fixations: pd.DataFrame) -> None:
+    if outlines.empty:
+        return
+    trial = outlines[["participant", "session", "attempt"]].head(1)
+    shape, path = Shape(outlines.merge(trial)[["x", "y"]]), fixations.merge(trial)
+    places = path[["x", "y"]].to_numpy()
+    caption = (
+        "Participant {}, session {}, attempt {}: each strategy's map (dark 0, bright 1) before the first "
+        "three exploring fixations. The ring is the 1 deg window around the fixation that followed."
+    ).format(*trial.iloc[0])
+    with report.figure(caption, width=6.5, height=6.5) as figure:
+        view = shape.seen_from(places[0])
+        for index, column in enumerate(figure.subplots(3, 3).T, start=2):
+            if path.dwell[index - 1] > SHORTEST_INFORMATIVE_DWELL:
+                view = view.after(places[index - 1])
+            ring = complex(*places[index]) + np.exp(2j * np.pi * np.linspace(0, 1, 40))
+            for axes, (strategy, (x, y, values)) in zip(column, maps_of(view).items()):
+                axes.pcolormesh(x, y, values)
+                axes.fill(*shape.outline.T, fill=False, edgecolor="white", linewidth=0.7)
+                axes.plot(*places[:index].T, ".-", color="white", linewidth=0.7)
+                axes.plot(ring.real, ring.imag, color=RED)
+                axes.set(
+                    xlim=x[[0, -1]], ylim=y[[0, -1]], aspect=1, title=f"{strategy}, fixation {index - 1}"
+                )
+                axes.set_axis_off()
+
+
+@contextmanager
+def _panels(
+    report: Report, caption: str, table: pd.DataFrame, xlabel: str, ylabel: str, height: float = 2.5
+) -> Iterator[list[tuple[Any, str, pd.DataFrame]]]:
+    """Axes, a name and its rows for each participant, four abreast."""
+    people = list(table.groupby("participant"))
+    if len(people) > MOST_PANELS:
+        caption += f" The first {MOST_PANELS} of {len(people)} participants are shown."
+        people = people[:MOST_PANELS]
+    columns, rows = min(len(people), 4), -(-len(people) // 4)
+    with report.figure(caption, width=1 + 2 * columns, height=height * rows) as figure:
+        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
+        for axes in grid.flat[len(people) :]:
+            axes.remove()
+        for index, (axes, (name, _)) in enumerate(zip(grid.flat, people)):
+            axes.set(title=name, xlabel=xlabel, ylabel="" if index % columns else ylabel)
+            axes.tick_params(labelbottom=True)
+        yield [(axes, name, own) for axes, (name, own) in zip(grid.flat, people)]
+
+
+def _cloud(axes: Any, rows: pd.DataFrame, colour: str) -> None:
+    opacity = float(np.clip(600 / max(len(rows), 1), 0.12, 0.7))
+    axes.plot(rows.x, rows.y, ".", color=colour, markersize=3, markeredgewidth=0, alpha=opacity)
+    reach = max(7.0, axes.get_ylim()[1] if len(axes.lines) > 1 else 0, rows.y.abs().quantile(0.99))
+    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect=1)
+
+
+def _percent(values: pd.Series, edges: np.ndarray) -> np.ndarray:
+    return 100 * np.histogram(values.dropna(), edges)[0] / max(values.count(), 1)
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,216 @@
+"""From gaze to the report."""
+
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oculab.analysis.errors import DataError
+from oculab.analysis.models import uncertainty
+from oculab.analysis.models.uncertainty import roc
+from oculab.analysis.models.uncertainty.bias import centroid_weight
+from oculab.analysis.models.uncertainty.scoring import SmartRandom, Viewing, score_viewings
+from oculab.analysis.models.uncertainty.silhouettes import random_shape
+from oculab.analysis.models.uncertainty.strategies import Shape, Viewer, predicted_fixations
+from oculab.analysis.models.uncertainty.summary import estimate
+from oculab.analysis.report import Report
+from oculab.analysis.session import load_session
+from oculab.analysis.session_writer import RunWriter, create_session
+from sklearn.metrics import roc_auc_score
+
+MARKER = (10.0, 0.0)
+PATH = [MARKER, (1, 0), (-3, 2), (2, -3), (0, 4)]
+
+
+@pytest.fixture(scope="module")
+def outlines():
+    rng = np.random.default_rng(0)
+    return [random_shape(rng) for _ in range(30)]
+
+
+def scored(outline, path, dwells=None, marker=MARKER):
+    viewing = Viewing(outline, np.array(marker), np.array(path, float), np.array(dwells or [250] * len(path)))
+    return score_viewings({1: viewing}, np.random.default_rng(0))
+
+
+def local_scores(tables):
+    return tables["scores"].query("strategy == 'local'").fixated.tolist()
+
+
+@pytest.mark.parametrize(
+    ("viewer", "expected"),
+    [
+        (Viewer("global", adherence=0.9), "global"),
+        (Viewer("local", adherence=0.9), "local"),
+        (Viewer("saliency", adherence=0.9), "saliency"),
+        (Viewer("local", centroid_weight=0.4), "local + centroid"),
+        (Viewer("random"), "none"),
+    ],
+)
+def test_the_viewers_strategy_is_picked_out(outlines, viewer, expected):
+    rng = np.random.default_rng(1)
+    paths = [[MARKER, *islice(viewer.scan(rng, Shape(outline), MARKER), 4)] for outline in outlines]
+    viewings = {
+        trial: Viewing(outline, np.array(MARKER), np.array(path), np.full(5, 250))
+        for trial, (outline, path) in enumerate(zip(outlines, paths))
+    }
+    tables = score_viewings(viewings, rng)
+    person = estimate(tables["fixations"], tables["scores"], tables["errors"], rng)
+    assert roc.verdict(person.areas["smart_random"]).strategy == expected
+    if expected != "none":
+        assert min(person.errors, key=lambda strategy: person.errors[strategy][0]) == expected
+    if viewer.strategy == "local":
+        assert person.weight[0] == pytest.approx(viewer.centroid_weight, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        (PATH, ""),
+        ([], "did not start at the marker"),
+        (PATH[1:], "did not start at the marker"),
+        (PATH[:1], "did not leave the marker"),
+        ([MARKER, (8, 0), *PATH[1:]], "second fixation not near the shape"),
+    ],
+)
+def test_a_trial_must_run_from_the_marker_to_the_shape(outlines, path, reason):
+    tables = scored(outlines[0], path)
+    assert tables["viewings"].excluded.tolist() == [reason]
+    assert tables["scores"].fixation.unique().tolist() == ([] if reason else [2, 3, 4])
+
+
+def test_a_fixation_is_scored_from_50_ms_and_informs_the_map_above_100_ms(outlines):
+    outline = outlines[0]
+    found = Shape(outline).seen_from(MARKER).after(PATH[1])
+    first = found.map("local").peak()
+    path = [*PATH[:2], first, first + 0.1]
+    informed = float(found.after(first).map("local").score(path[3]))
+    assert informed < 0.9
+    assert local_scores(scored(outline, path, [300, 200, 101, 200])) == pytest.approx([1, informed])
+    assert local_scores(scored(outline, path, [300, 200, 100, 200])) == [1, 1]
+    assert local_scores(scored(outline, path, [300, 200, 50, 200])) == [1, 1]
+    assert local_scores(scored(outline, path, [300, 200, 49, 200])) == [1]
+
+
+def test_a_mirrored_and_shifted_trial_gives_the_same_tables(outlines):
+    def moved(points):
+        return np.array(points) * (-1, 1) + (4.5, 0)
+
+    right, left = scored(outlines[0], PATH), scored(moved(outlines[0]), moved(PATH), marker=moved(MARKER))
+    for name in right:
+        pd.testing.assert_frame_equal(right[name], left[name], atol=1e-6)
+
+
+def test_fixation_error_amplitude_and_outside(outlines):
+    predicted = predicted_fixations(Shape(outlines[0]).seen_from(MARKER), "global")
+    tables = scored(outlines[0], [MARKER, (0, 0), predicted[4], predicted[0] + (0.03, 0.04), (6, 8)])
+    assert tables["errors"].query("strategy == 'global'").error.tolist()[:2] == pytest.approx([0, 0.05])
+    fixations = tables["fixations"]
+    assert fixations.role.tolist() == ["preview", "localising", "exploring", "exploring", "exploring"]
+    assert fixations.amplitude[1:3].tolist() == pytest.approx([10, np.hypot(*predicted[4])])
+    assert fixations.outside[[1, 4]].tolist() == [False, True]
+
+
+def test_smart_random_draws_from_every_other_trial_and_never_its_own():
+    baseline = SmartRandom([np.full((count, 2), trial) for trial, count in enumerate([2, 0, 3, 1])])
+    for trial in range(4):
+        drawn = baseline.draw(np.random.default_rng(0), np.full(200, trial))
+        assert set(drawn[:, 0]) == {0, 2, 3} - {trial}
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 40))
+def test_areas_match_scikit_learn_in_the_data_and_in_resamples(seed, count):
+    rng = np.random.default_rng(seed)
+    hits, alarms = rng.integers(0, 6, (2, count)) / 5
+    trials = rng.integers(8, size=count)
+    times = roc.resamples(rng, trials, 2)
+    labels, values = np.repeat([1, 0], count), np.concatenate([hits, alarms])
+    expected = [roc_auc_score(labels, values, sample_weight=np.tile(column, 2)) for column in times.T]
+    np.testing.assert_allclose(roc.roc_area(hits, alarms, times), expected)
+    assert np.trapezoid(*roc.roc_curve(hits, alarms)[::-1]) == pytest.approx(expected[0])
+    by_trial = pd.DataFrame(times).groupby(trials)
+    assert (by_trial.nunique() == 1).all(axis=None)
+    assert (by_trial.first().sum() == len(set(trials))).all()
+
+
+def test_the_fitted_weight_survives_many_unguided_fixations():
+    rng = np.random.default_rng(0)
+    angles, centroids = rng.uniform(0, 2 * np.pi, 1500), rng.normal(0, 0.5, (1500, 2))
+    peaks = 4 * np.column_stack([np.cos(angles), np.sin(angles)])
+    fixations = rng.normal(0.3 * centroids + 0.7 * peaks, 0.5)
+    fixations[500:] = rng.normal(0, 2.5, (1000, 2))
+    value, low, high = roc.interval(
+        centroid_weight(fixations, peaks, centroids, roc.resamples(rng, range(1500)))
+    )
+    assert low < 0.3 < high
+    assert value == pytest.approx(0.3, abs=0.02)
+    assert high - low < 0.05
+
+
+def recorded(folder, outlines, **changes):
+    """A session in which the eye holds the marker for 500 ms, and each place of PATH for 250 ms after it."""
+    create_session(folder, {"participant": folder.name, "session": 1})
+    writer, time = RunWriter(folder, durable=False), np.arange(2000.0)
+    for attempt, outline in enumerate(outlines, start=1):
+        side = (-1) ** attempt
+        place = np.array([*PATH, (9, 9)], float)[np.clip((time - 350) // 250, 0, 5).astype(int)]
+        row = {"participant": folder.name, "session": 1, "attempt": attempt, "valid": True, "practice": False}
+        row |= {"studied": writer.store_asset(outline), "shape_x": -4.5 * side, "marker_x": 5.5 * side}
+        row |= {
+            "level": 1 + attempt % 5,
+            "correct": attempt % 4 > 0,
+            "preview_onset": 100,
+            "test_onset": 1600,
+        }
+        samples = np.column_stack([time, side * (place[:, 0] - 4.5), place[:, 1], time * 0, time])
+        writer.commit_attempt(row | changes, {"samples": samples})
+    writer.close()
+    return load_session(folder)
+
+
+def reported(*sessions):
+    measured, report = [uncertainty.measure(session, {}) for session in sessions], Report("Shapes")
+    tables = {name: pd.concat([own[name] for own in measured], ignore_index=True) for name in measured[0]}
+    uncertainty.summarise(tables, {}, report, None)
+    return report, " ".join(part["text"] for part in report.parts if part["kind"] == "notice")
+
+
+def test_a_report_from_recorded_gaze(tmp_path, outlines):
+    report, notices = reported(
+        recorded(tmp_path / "a", outlines[:12]), recorded(tmp_path / "b", outlines[:1])
+    )
+    person = report.tables["participants"].iloc[0]
+    assert (person.trials, person.excluded, person.percent_correct) == (12, 0, 75)
+    assert person.exploring_fixations == 3
+    assert person.amplitude == pytest.approx(np.mean(np.sqrt([20, 50, 53])))
+    assert person.dwell == pytest.approx(240, abs=2)  # The 10 ms window hides 5 ms at each end.
+    np.testing.assert_allclose(report.tables["fixations"][["x", "y"]][:10], PATH * 2, atol=1e-9)
+    assert report.tables["strategy"].participant.tolist() == ["a"]
+    assert "No strategy is tested for participant b" in notices
+    assert len(report.tables["centroid_sweep"]) == 13
+    assert report.save(tmp_path / "out").is_file()
+
+
+@pytest.mark.parametrize(
+    ("count", "changes", "statement"),
+    [
+        (0, {}, "there is no valid trial"),
+        (2, {"valid": False}, "there is no valid trial"),
+        (2, {"marker_x": 0}, "no trial ran from the marker to the shape"),
+        (2, {"test_onset": 800}, "0 trials with exploring fixations"),
+        (2, {}, "2 trials with exploring fixations, and 10 are needed"),
+    ],
+)
+def test_too_little_data_is_stated(tmp_path, outlines, count, changes, statement):
+    report, notices = reported(recorded(tmp_path / "a", outlines[:count], **changes))
+    assert statement in notices
+    assert "strategy" not in report.tables
+
+
+def test_options_are_checked(tmp_path, outlines):
+    session = recorded(tmp_path / "a", outlines[:1])
+    assert len(uncertainty.measure(session, {"merge_distance": 6})["fixations"]) < 5
+    with pytest.raises(DataError, match="no option 'speed'"):
+        uncertainty.measure(session, {"speed": 30})
