@@ -1,0 +1,96 @@
+"""Two learning rates against one, by BIC and by leave-one-out prediction."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special, stats
+
+from . import density, sampling
+from .fit import Fit
+from .psis import psis_loo
+
+LOO_DRAWS = 1000
+UNRELIABLE_K = 0.7
+
+
+class Comparison(NamedTuple):
+    """`models` has a row for each model, and `participants` one for each participant and model."""
+
+    models: pd.DataFrame
+    participants: pd.DataFrame
+
+
+def compare(two_rates: Fit, one_rate: Fit) -> Comparison:
+    """Compare two fits to the same choices. A positive `elpd_gain` favours that row's model."""
+    rows, people, pointwise = [], [], []
+    for name, fit in {"two rates": two_rates, "one rate": one_rate}.items():
+        counts = fit.choices.counts
+        best = maximum_log_likelihoods(fit)
+        bic = -2 * best + len(fit.parameters) * np.log(counts)
+        elpd, pareto_k = leave_one_out(fit)
+        pointwise.append(elpd)
+        rows.append(
+            {
+                "model": name,
+                "bic_group": integrated_bic(fit),
+                "bic_mean": bic.mean(),
+                "elpd_loo": elpd.sum(),
+                "unreliable": int((pareto_k > UNRELIABLE_K).sum()),
+            }
+        )
+        own = {"log_likelihood": best, "bic": bic, "elpd_loo": np.add.reduceat(elpd, fit.choices.starts[:-1])}
+        people.append(pd.DataFrame({"participant": fit.choices.participants, "model": name, **own}))
+    gain = pointwise[0] - pointwise[1]
+    prefer_two = int((people[0].bic < people[1].bic).sum())
+    models = pd.DataFrame(rows).assign(
+        elpd_gain=[gain.sum(), -gain.sum()],
+        elpd_gain_se=gain.std(ddof=1) * np.sqrt(len(gain)),
+        best_for=[prefer_two, len(people[0]) - prefer_two],
+    )
+    return Comparison(models, pd.concat(people, ignore_index=True))
+
+
+def maximum_log_likelihoods(fit: Fit) -> np.ndarray:
+    """Each participant's own maximum, climbed to from the best of their posterior draws."""
+    draws = np.ascontiguousarray(sampling.spread(fit.draws, 500)[:, 2:])
+    best = _log_likelihoods(fit, draws).argmax(axis=0)
+
+    def cost(probits: np.ndarray, trials: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = density.log_likelihood(probits[None], trials, np.array([0, len(trials)], np.int64))
+        return -value[0], -gradient[0]
+
+    bounds = [(-8, 8)] * len(fit.parameters)
+    return np.array(
+        [
+            -optimize.minimize(cost, draws[best[i], i], args=(trials,), jac=True, bounds=bounds).fun
+            for i, trials in enumerate(fit.choices)
+        ]
+    )
+
+
+def integrated_bic(fit: Fit) -> float:
+    """The random-effects BIC: each likelihood is averaged over the group, whose means and SDs are counted."""
+    mean, sd = np.median(fit.draws[:, :, :2], axis=(0, 1))
+    points = mean + sd * special.ndtri(stats.qmc.Sobol(len(mean), seed=0).random_base2(13))
+    people = len(fit.choices.participants)
+    likelihoods = _log_likelihoods(fit, (np.tile(point, (people, 1)) for point in points))
+    marginal = special.logsumexp(likelihoods, axis=0) - np.log(len(points))
+    return -2 * marginal.sum() + 2 * len(mean) * np.log(len(fit.choices.trials))
+
+
+def leave_one_out(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Each choice's PSIS-LOO density and Pareto k. One participant at a time keeps memory small."""
+    results = [
+        psis_loo(-np.log1p(np.exp(-density.choice_logits(learners, trials))).T)
+        for learners, trials in zip(fit.learners(LOO_DRAWS), fit.choices)
+    ]
+    elpd, pareto_k = np.concatenate(results, axis=1)
+    return elpd, pareto_k
+
+
+def _log_likelihoods(fit: Fit, draws: Iterable[np.ndarray]) -> np.ndarray:
+    return np.array(
+        [density.log_likelihood(each, fit.choices.trials, fit.choices.starts)[0] for each in draws]
+    )

@@ -1,0 +1,92 @@
+"""Draws from the posterior with nutpie, and judges them with ArviZ."""
+
+import warnings
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import density
+from .choices import Choices
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", FutureWarning)  # ArviZ 0.23 announces its successor on import.
+    import arviz
+    import nutpie
+    import xarray
+    from nutpie.compiled_pyfunc import from_pyfunc
+
+
+class Gaussians(NamedTuple):
+    """A summary of each person's likelihood, which shapes the sampler's coordinates (see `density`)."""
+
+    precision: np.ndarray
+    pull: np.ndarray
+
+
+def sample(
+    choices: Choices, gaussians: Gaussians, sd_bounds: tuple[float, float], **settings: Any
+) -> tuple[np.ndarray, int]:
+    """Draws as (chain, draw, row, parameter), in the rows of `model_parameters`; and how many diverged."""
+    people, size = gaussians.pull.shape
+    shape = (people + 2, size)
+
+    def start(seed: int) -> np.ndarray:
+        position = np.random.default_rng(seed).uniform(-1, 1, shape)
+        position[0] = position[0] / 2 - 1.2  # Rates from 0.04 to 0.24, and beta from 4 to 24.
+        return position.ravel()
+
+    def expand(position: np.ndarray) -> dict[str, np.ndarray]:
+        return {"rows": density.model_parameters(position, *gaussians, sd_bounds).ravel()}
+
+    log_density = partial(density.log_density, choices.trials, choices.starts, *gaussians, sd_bounds)
+    length = shape[0] * size
+    model = from_pyfunc(
+        length,
+        lambda: log_density,
+        lambda *_: expand,
+        [np.dtype("float64")],
+        [(length,)],
+        ["rows"],
+        make_initial_point_fn=start,
+    )
+    # Compiled here, where Ctrl-C and errors are ordinary, and not in the sampler's threads.
+    log_density(start(0))
+    expand(start(0))
+    # A blocking call would answer Ctrl-C with the draws so far, as if they were all.
+    sampler = nutpie.sample(model, blocking=False, progress_bar=False, save_warmup=False, **settings)
+    try:
+        trace = sampler.wait()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+    draws = trace.posterior["rows"].to_numpy()
+    return draws.reshape(*draws.shape[:2], *shape), int(trace.sample_stats["diverging"].sum())
+
+
+def spread(draws: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` draws, evenly from all chains, as (draw, row, parameter)."""
+    pooled = draws.reshape(-1, *draws.shape[2:])
+    return pooled[np.linspace(0, len(pooled) - 1, min(count, len(pooled))).astype(int)]
+
+
+def summarise_likelihoods(choices: Choices, draws: np.ndarray) -> Gaussians:
+    """The Gaussians whose gradients best match the likelihoods' over the draws: a linear regression."""
+    probits = np.ascontiguousarray(spread(draws, 1000)[:, 2:])
+    gradients = np.array(
+        [density.log_likelihood(each, choices.trials, choices.starts)[1] for each in probits]
+    )
+    centred = (probits - probits.mean(axis=0)).swapaxes(0, 1)
+    slopes = np.linalg.pinv(centred) @ gradients.swapaxes(0, 1)
+    curvatures, axes = np.linalg.eigh(-(slopes + slopes.mT) / 2)
+    precision = (axes * curvatures.clip(min=0)[:, None]) @ axes.mT
+    return Gaussians(
+        precision, gradients.mean(axis=0) + np.einsum("ijk,ik->ij", precision, probits.mean(axis=0))
+    )
+
+
+def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rank-normalised split R-hat and bulk effective sample size, as (row, parameter)."""
+    data = xarray.Dataset({"rows": (("chain", "draw", "row", "parameter"), draws)})
+    r_hat, ess = (xarray.Dataset(measure(data))["rows"].to_numpy() for measure in (arviz.rhat, arviz.ess))
+    return r_hat, ess
