@@ -84,16 +84,37 @@ def slope(time: np.ndarray, values: np.ndarray, stretches: np.ndarray, reach: in
 def running_median(values: np.ndarray, stretches: np.ndarray, reach: int) -> np.ndarray:
     """The median within `reach` samples: from some fifty of them, at intervals, and linear in between."""
     result = np.full(len(values), np.nan)
-    stride, hop = max(1, reach // 24), max(1, reach // 3)
+    stride, hop = -(-reach // 25), max(1, reach // 3)
+    window = np.empty(51)
     for first, last in stretches:
         before, level_before = first, 0.0
         for anchor in range(first, last + hop, hop):
             anchor = min(anchor, last)
             # The window keeps its length at an edge, where a saccade would otherwise fill it.
             low = max(first, min(anchor - reach, last - 2 * reach))
-            level = np.median(values[low : min(last, low + 2 * reach) + 1 : stride])
+            count = (min(last, low + 2 * reach) - low) // stride + 1
+            for place in range(count):
+                window[place] = values[low + place * stride]
+            level = _middle(window, count)
             result[anchor] = level
             for i in range(before + 1, anchor):
                 result[i] = level_before + (level - level_before) * (i - before) / (anchor - before)
             before, level_before = anchor, level
     return result
+
+
+@njit(cache=True)
+def _middle(window: np.ndarray, count: int) -> float:
+    """The upper median of the first `count` values. On so few, counting ranks beats sorting."""
+    low, high = -np.inf, np.inf
+    for place in range(count):
+        value = window[place]
+        if low < value < high:
+            below = 0
+            for other in range(count):
+                below += window[other] < value
+            if below > count // 2:
+                high = value
+            else:
+                low = value
+    return low

@@ -9,13 +9,17 @@ from .kinematics import GAP_INTERVALS, Trace, runs
 KINDS = ("lost", "fixation", "saccade", "oscillation", "pursuit", "blink")
 LOST, FIXATION, SACCADE, OSCILLATION, PURSUIT, BLINK = range(len(KINDS))
 
+_KIND_NAMES = pd.Series(KINDS).array
+
 SHORTEST_BLINK, LONGEST_BLINK = 20.0, 2000.0  # ms without a pupil
 PEAK_WINDOW = 4.0  # ms
 
 
+@njit(cache=True)
 def paint(labels: np.ndarray, spans: np.ndarray, label: int) -> None:
-    for first, last in spans.tolist():
-        labels[first : last + 1] = label
+    for first, last in spans:
+        for i in range(first, last + 1):
+            labels[i] = label
 
 
 def label_losses(trace: Trace) -> np.ndarray:
@@ -30,6 +34,8 @@ def label_losses(trace: Trace) -> np.ndarray:
 
 def give_sweeps_to_blinks(trace: Trace, labels: np.ndarray) -> None:
     """The lid's sweep over the pupil looks like a saccade that runs into a blink, or out of one."""
+    if BLINK not in labels:
+        return
     spans = runs(labels == SACCADE, trace.time, trace.interval)
     neighbours = np.clip(spans + np.array([-1, 1]), 0, len(labels) - 1)
     adjoining = abs(trace.time[neighbours] - trace.time[spans]) <= GAP_INTERVALS * trace.interval
@@ -38,15 +44,14 @@ def give_sweeps_to_blinks(trace: Trace, labels: np.ndarray) -> None:
 
 def event_table(trace: Trace, labels: np.ndarray) -> pd.DataFrame:
     time, x, y, interval = trace
-    changes = (labels[1:] != labels[:-1]) | (np.diff(time) > GAP_INTERVALS * interval)
+    changes = (labels[1:] != labels[:-1]) | (time[1:] - time[:-1] > GAP_INTERVALS * interval)
     first = np.flatnonzero(np.concatenate([[True], changes])[: len(time)])
     last = np.append(first[1:], len(time))[: len(first)] - 1
-    measures = _measure(x, y, *trace.velocity(PEAK_WINDOW), first, last)
-    measures[:, np.isin(labels[first], (LOST, BLINK))] = np.nan
+    measures = _measure(time, x, y, labels, first, last, trace.samples(PEAK_WINDOW / 2), interval)
     mean_x, mean_y, start_x, start_y, end_x, end_y, peak_speed = measures
     return pd.DataFrame(
         {
-            "kind": np.array(KINDS, object)[labels[first]],
+            "kind": _KIND_NAMES.take(labels[first]),
             "start": time[first],
             "end": time[last],
             "duration": time[last] - time[first] + interval,
@@ -66,20 +71,33 @@ def event_table(trace: Trace, labels: np.ndarray) -> pd.DataFrame:
     )
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _measure(
-    x: np.ndarray, y: np.ndarray, vx: np.ndarray, vy: np.ndarray, first: np.ndarray, last: np.ndarray
+    time: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    labels: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    reach: int,
+    interval: float,
 ) -> np.ndarray:
     measures = np.full((7, len(first)), np.nan)
     for event in range(len(first)):
+        if labels[first[event]] == LOST or labels[first[event]] == BLINK:
+            continue
         count, sum_x, sum_y, peak, start, end = 0, 0.0, 0.0, 0.0, 0, 0
         for i in range(first[event], last[event] + 1):
-            if not np.isnan(vx[i]):
+            if np.isfinite(x[i] + y[i]):
                 start, end = start if count else i, i
                 count, sum_x, sum_y = count + 1, sum_x + x[i], sum_y + y[i]
-                peak = max(peak, vx[i] ** 2 + vy[i] ** 2)
+                low, high = max(0, i - reach), min(len(x) - 1, i + reach)
+                elapsed = time[high] - time[low]
+                squared = ((x[high] - x[low]) ** 2 + (y[high] - y[low]) ** 2) / elapsed**2
+                if squared > peak and elapsed <= (high - low - 1 + GAP_INTERVALS) * interval:
+                    peak = squared
         if count:
-            values = sum_x / count, sum_y / count, x[start], y[start], x[end], y[end], np.sqrt(peak)
+            values = sum_x / count, sum_y / count, x[start], y[start], x[end], y[end], 1000 * np.sqrt(peak)
             for row in range(7):
                 measures[row, event] = values[row]
     return measures

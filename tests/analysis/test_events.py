@@ -112,6 +112,7 @@ def test_renninger_merges_near_fixations_but_not_across_a_blink():
     x[1500:1600] = np.nan
     speed = abs(x[10:] - x[:-10]) * 100
     end, start = 5 + np.argmax(speed > 80) - 1, 425 + np.argmax(speed[420:] < 10)
+    assert len(renninger(time, x, y, merge_distance=0.2)) == 4
     assert renninger(time, x, y).tolist() == [[0, end], [start, 1499], [1600, 1999]]
 
 
