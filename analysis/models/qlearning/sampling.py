@@ -2,7 +2,7 @@
 
 import warnings
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -88,5 +88,5 @@ def summarise_likelihoods(choices: Choices, draws: np.ndarray) -> Gaussians:
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rank-normalised split R-hat and bulk effective sample size, as (row, parameter)."""
     data = xarray.Dataset({"rows": (("chain", "draw", "row", "parameter"), draws)})
-    r_hat, ess = (xarray.Dataset(measure(data))["rows"].to_numpy() for measure in (arviz.rhat, arviz.ess))
-    return r_hat, ess
+    r_hat, ess = cast(Any, arviz.rhat(data)), cast(Any, arviz.ess(data))
+    return r_hat["rows"].to_numpy(), ess["rows"].to_numpy()
