@@ -11,6 +11,9 @@ from oculab.analysis.models.decode.design import KEYS, codes, find_sets, shuffle
 from oculab.analysis.models.decode.features import PAPER
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 
@@ -23,8 +26,10 @@ def best_of(repeats: int, run: Callable[[], object], calls: int = 1) -> tuple[fl
     return min(times), results[0]
 
 
-def compare(name: str, ours: Callable[[], object], peer: Callable[[], object], target: int) -> bool:
-    (our_time, our_answer), (peer_time, peer_answer) = best_of(5, ours, calls=10), best_of(2, peer)
+def compare(
+    name: str, ours: Callable[[], object], peer: Callable[[], object], target: int, calls: int = 10
+) -> bool:
+    (our_time, our_answer), (peer_time, peer_answer) = best_of(5, ours, calls), best_of(2, peer)
     assert np.array_equal(our_answer, peer_answer), f"{name}: the predictions differ"
     ratio = peer_time / our_time
     print(
@@ -55,6 +60,16 @@ def main() -> None:
             lambda: lda(x, shuffles, sets),
             lambda: [peer(labels, groups=sets, cv=LeaveOneGroupOut()) for labels in shuffles],
             2,
+        )
+    )
+    machine = make_pipeline(StandardScaler(), LinearSVC(dual=False))
+    met.append(
+        compare(
+            "Leave-one-out SVM, 1,024 trials, task",
+            lambda: decode(table, classifier="svm").predicted,
+            lambda: cross_val_predict(machine, x, keys["task"], cv=LeaveOneOut()),
+            2,
+            calls=1,
         )
     )
     raise SystemExit(0 if all(met) else 1)

@@ -60,7 +60,7 @@ def scan_path(
 def draw_scan_path(pixels: np.ndarray, size: tuple[float, float], points: np.ndarray) -> np.ndarray:
     """A dot for each fixation and a line for each saccade. `size` and `points` are degrees."""
     density = _PIXELS / max(size)
-    shape = tuple(_OVERSAMPLING * round(side * density) for side in size)
+    shape = [_OVERSAMPLING * round(side * density) for side in size]
     canvas = Image.fromarray(pixels).resize(shape, Image.Resampling.BILINEAR).convert("RGB")
     pen, density = ImageDraw.Draw(canvas), density * _OVERSAMPLING
     places = ((points * [1, -1] / size + 0.5) * shape).tolist()

@@ -1,15 +1,12 @@
-"""Three linear classifiers, each predicting every trial from the trials outside its fold.
+"""LDA and the correlation classifier, each predicting every trial from the trials outside its fold.
 
 They take `features` (trials, features), `labels` (labellings, trials) and `folds` (trials), the last two
 as codes from 0, and return predictions shaped like `labels`. A permutation test is then one call.
 Scaling, class means and priors all come from the training trials.
 """
 
-import os
-import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +15,6 @@ from .design import members
 SHRINKAGE = 0.5
 _RIDGE = 1e-9  # Lets a constant or redundant feature pass, and is too small to move a decision.
 _CHUNK = 200_000  # Numbers in one working array, so that it stays in the processor's cache.
-
-Classifier = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 class _Moments(NamedTuple):
@@ -45,7 +40,7 @@ class _Moments(NamedTuple):
         """Each feature's mean and SD."""
         trials = self.counts[0].sum()
         centre = self.sums[0].sum(axis=0) / trials
-        return centre, _safe_sd(self.squares.diagonal() / trials - centre**2)
+        return centre, safe_sd(self.squares.diagonal() / trials - centre**2)
 
 
 def lda_shrinkage(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> float:
@@ -56,7 +51,7 @@ def lda_shrinkage(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -
 
 def lda(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Linear discriminant analysis, with a pooled covariance and the training trials' class shares."""
-    x, classes = _conditioned(features), int(labels.max()) + 1
+    x, classes = conditioned(features), int(labels.max()) + 1
     shrinkage = lda_shrinkage(x, labels, folds)
     if folds.max() + 1 == len(x) and not shrinkage:
         parts = _chunks(labels, len(x) * max(classes, x.shape[1]))
@@ -66,67 +61,20 @@ def lda(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarr
 
 def correlation(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """The class whose mean pattern of z-scored features correlates best with the trial's."""
-    x, classes = _conditioned(features), int(labels.max()) + 1
+    x, classes = conditioned(features), int(labels.max()) + 1
     if folds.max() + 1 == len(x):
         return _correlation_leaving_one_out(x, labels, classes)
     return _by_fold(x, labels, folds, _correlation_scores)
 
 
-def svm(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """scikit-learn's linear SVM on z-scored features: one class against the rest, squared hinge, C = 1."""
-    from sklearn import config_context
-
-    x, predicted = _conditioned(features), np.empty_like(labels)
-
-    def predict(job: tuple[int, np.ndarray]) -> None:
-        row, held_out = job
-        training, known = np.delete(x, held_out, axis=0), np.delete(labels[row], held_out)
-        if known.min() == known.max():
-            predicted[row, held_out] = known[0]
-            return
-        centre, sd = training.mean(axis=0), _safe_sd(training.var(axis=0))
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            machine = _fit_svm((training - centre) / sd, known)
-            predicted[row, held_out] = machine.predict((x[held_out] - centre) / sd)
-
-    jobs = [(row, held_out) for held_out in members(folds) for row in range(len(labels))]
-    # LIBLINEAR releases the interpreter's lock, and its primal solver draws no random numbers.
-    with warnings.catch_warnings(), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        list(threads.map(predict, jobs))
-    return predicted
-
-
-def support_vector_share(features: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    """The share of trials on or inside a margin: of any class's machine, and on average a machine."""
-    x = _conditioned(features)
-    x -= x.mean(axis=0)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        machine = _fit_svm(x, labels)
-    decisions = machine.decision_function(x).reshape(len(x), -1)
-    sides = np.where(labels[:, None] == machine.classes_[-decisions.shape[1] :], 1, -1)
-    supports = sides * decisions <= 1
-    return float(supports.any(axis=1).mean()), float(supports.mean())
-
-
-CLASSIFIERS: dict[str, Classifier] = {"lda": lda, "correlation": correlation, "svm": svm}
-
-
-def _fit_svm(x: np.ndarray, labels: np.ndarray) -> Any:
-    from sklearn.svm import LinearSVC
-
-    return LinearSVC(dual=False, random_state=0).fit(x, labels)
-
-
-def _conditioned(features: np.ndarray) -> np.ndarray:
+def conditioned(features: np.ndarray) -> np.ndarray:
     """Features in units that keep rounding small. Each fold scales again, so no prediction depends on it."""
     x = features - np.median(features, axis=0)
     sd = x.std(axis=0)
     return x / np.where(sd > 0, sd, 1)
 
 
-def _safe_sd(variance: np.ndarray) -> np.ndarray:
+def safe_sd(variance: np.ndarray) -> np.ndarray:
     return np.sqrt(np.where(variance > 1e-13, variance, 1))
 
 
@@ -195,7 +143,7 @@ def _correlation_scores(training: _Moments, held_out: np.ndarray) -> np.ndarray:
 
 def _correlation_leaving_one_out(x: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
     centre = (x.sum(axis=0) - x) / (len(x) - 1)
-    sd = _safe_sd(((x**2).sum(axis=0) - x**2) / (len(x) - 1) - centre**2)
+    sd = safe_sd(((x**2).sum(axis=0) - x**2) / (len(x) - 1) - centre**2)
     patterns, predicted = _pattern((x - centre) / sd), np.empty_like(labels)
     for row, labelling in enumerate(labels):
         whole = _Moments.of(x, labelling[None], classes)

@@ -11,8 +11,10 @@ from scipy import special
 from ...errors import DataError
 from ...report import TooLittleData
 from . import design
-from .classifiers import CLASSIFIERS, lda_shrinkage
+from .classifiers import correlation, lda, lda_shrinkage
+from .svm import svm
 
+CLASSIFIERS = {"lda": lda, "correlation": correlation, "svm": svm}
 PERMUTATIONS = 999
 MOST_FEATURES = 200
 MOST_CLASSES = 5_000
@@ -23,7 +25,7 @@ BOOKKEEPING = ("session", "block", "attempt", "trial", "set", "slot", "index", "
 
 # Rough counts of operations. Beyond them SVM folds are merged and permutations fewer, so that time
 # grows with the table and not with its square. The paper's design stays under both.
-_SVM_WORK = 6e8
+_SVM_WORK = 2.5e9
 _PERMUTATION_WORK = 4e9
 _FEWEST_FOLDS, _FEWEST_PERMUTATIONS = 10, 99
 

@@ -9,9 +9,9 @@ from ...errors import DataError
 from ...report import Report, TooLittleData
 from ...tables import Column, read_table
 from . import figures
-from .classifiers import support_vector_share
 from .decoding import Decoding, decode_all, feature_columns
 from .design import KEYS, codes
+from .svm import support_vector_share
 
 _MOST_CLASSES_DRAWN = 200
 

@@ -56,7 +56,7 @@ class Viewer:
         log_pull = self.pull + 0.9 * appeal[:4] + 0.1 * mood[:4]
         pull = _PULL * np.exp(log_pull + task_effect * np.array(_TASK_PULL.get(task, 0)))
         median = self.duration * np.exp(log_duration)
-        seed = rng.integers(2**32)
+        seed = int(rng.integers(2**32))
         return _walk(seed, boxes, size[0], size[1], pull, median, self.reach, float(duration))
 
 

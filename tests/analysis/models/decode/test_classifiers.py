@@ -2,14 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oculab.analysis.models.decode.classifiers import (
-    CLASSIFIERS,
-    SHRINKAGE,
-    correlation,
-    lda,
-    support_vector_share,
-    svm,
-)
+from oculab.analysis.models.decode.classifiers import SHRINKAGE, correlation, lda
+from oculab.analysis.models.decode.decoding import CLASSIFIERS
+from oculab.analysis.models.decode.svm import support_vector_share, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -106,3 +101,17 @@ def test_support_vectors_are_few_when_classes_lie_apart():
     noise = rng.normal(size=(200, 3))
     assert support_vector_share(noise, labels)[0] > 0.95
     assert 0 < support_vector_share(noise + 8 * labels[:, None], labels)[0] < 0.1
+
+
+@pytest.mark.stress
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(60))
+def test_the_svms_forecast_equals_refitting_every_trial(seed):
+    rng = np.random.default_rng(seed)
+    trials, classes, features = rng.choice([16, 60, 150, 400]), rng.choice([2, 4, 12]), rng.choice([2, 7, 25])
+    labels = rng.permutation(trials) % classes
+    x = rng.standard_t(rng.choice([1.5, 4, 50]), (trials, features))
+    x += rng.choice([0, 0.5, 1, 3]) * rng.normal(size=(classes, features))[labels]
+    x = x @ (np.eye(features) + rng.choice([0, 1]) * rng.normal(size=(features, features)))
+    expected = by_peer(make_pipeline(StandardScaler(), LinearSVC(dual=False)), x, labels, np.arange(trials))
+    assert (svm(x, labels[None], np.arange(trials))[0] == expected).all()
