@@ -106,9 +106,9 @@ def test_engbert_mergenthaler_does_not_date_onsets_early(noise):
 
 def test_renninger_merges_near_fixations_but_not_across_a_blink():
     time, x, y = gaze(noise=0)
-    x += (
-        5 * step(time, 400) + 2 * step(time, 800, 20) - 1.7 * step(time, 820, 20) + 0.3 * step(time, 1200, 20)
-    )
+    loop = 2 * np.pi * step(time, 800, 80)
+    x += 5 * step(time, 400) + np.sin(loop) + 0.3 * step(time, 800, 80)
+    y += np.cos(loop)
     x[1500:1600] = np.nan
     speed = abs(x[10:] - x[:-10]) * 100
     end, start = 5 + np.argmax(speed > 80) - 1, 425 + np.argmax(speed[420:] < 10)
