@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...errors import DataError
 from ...events import engbert_mergenthaler
-from ...events.kinematics import as_trace
+from ...events.kinematics import Trace, as_trace
 from ...session import Session
 from .. import Tables
 from .generative import wrap
@@ -21,6 +21,7 @@ NEEDED = ["task", "separation", "angle", "side", "go_onset"]
 OPTIONAL = ["hold_onset", "contrast", "report", "latency", "landing"]
 SHORTEST_HOLD = 200.0  # ms before the go signal that are judged when the start of the hold is unknown
 LONGEST_FLIGHT = 300.0  # ms after the deadline in which a saccade is still sought
+SHORTEST_BLINK = 10.0  # ms. A shorter loss matters only in the response itself.
 RESTING = 10.0  # ms before a saccade, over which its starting point is averaged
 SETTLING = (10.0, 30.0)  # ms after a saccade's end: late enough to pass its overshoot, before any correction
 
@@ -29,10 +30,10 @@ SETTLING = (10.0, 30.0)  # ms after a saccade's end: late enough to pass its ove
 class Criteria:
     """The paper's rules, in deg and ms. A session's parameters of the same names replace them."""
 
-    fixation_radius: float = 1.5
+    fixation_window: float = 1.5
     break_distance: float = 1.0
     deadline: float = 400.0
-    least_amplitude: float = 4.0
+    eccentricity: float = 8.0  # A saccade must cover half of it.
 
 
 class Response(NamedTuple):
@@ -60,18 +61,16 @@ def find_response(
     time, gaze = trace.time, trace.x + 1j * trace.y
     if not len(time) or not time[0] <= go <= time[-1]:
         return Response(broken="no samples")
-    stretches = trace.stretches()
-    tracked_until = time[stretches[0, 1]] if len(stretches) and stretches[0, 0] == 0 else -math.inf
     saccades = engbert_mergenthaler(time, trace.x, trace.y)
-    outside = np.abs(gaze) > criteria.fixation_radius
+    outside = np.abs(gaze) > criteria.fixation_window
     leaving = np.flatnonzero(outside[saccades[:, 1]])
     if not len(leaving):
-        return Response(
-            broken="lost data" if tracked_until < min(time[-1], go + criteria.deadline) else "no saccade"
-        )
+        lost = _longest_loss(trace, hold, go + criteria.deadline) >= SHORTEST_BLINK
+        return Response(broken="lost data" if lost else "no saccade")
 
     first, last = saccades[leaving[0]]
-    if tracked_until < min(time[last] + SETTLING[1], time[-1]):
+    in_flight = _longest_loss(trace, time[first] - RESTING, time[last] + SETTLING[1])
+    if in_flight > 0 or _longest_loss(trace, hold, time[first]) >= SHORTEST_BLINK:
         return Response(broken="lost data")
     if last == len(time) - 1:
         return Response(broken="no samples")
@@ -85,13 +84,21 @@ def find_response(
     earlier = saccades[: leaving[0]]
     jumps = np.abs(gaze[earlier[:, 1]] - gaze[earlier[:, 0]])[time[earlier[:, 0]] < go]
     rules = {
-        "too early": latency < 0 and amplitude >= criteria.least_amplitude,
+        "too early": latency < 0 and amplitude >= criteria.eccentricity / 2,
         "broke fixation": latency < 0 or outside[:first].any() or (jumps > criteria.break_distance).any(),
         "too slow": latency > criteria.deadline,
-        "too short": amplitude < criteria.least_amplitude,
+        "too short": amplitude < criteria.eccentricity / 2,
     }
     broken = next((rule for rule, is_broken in rules.items() if is_broken), "")
     return Response(latency, amplitude, math.degrees(cmath.phase(end)), broken)
+
+
+def _longest_loss(trace: Trace, start: float, stop: float) -> float:
+    """The length in ms of the longest blink or gap that reaches into this time."""
+    firsts, lasts = trace.time[trace.stretches()].T
+    begins = np.append(trace.time[0] - trace.interval, lasts)
+    ends = np.append(firsts, trace.time[-1] + trace.interval)
+    return float((ends - begins - trace.interval)[(ends > start) & (begins < stop)].max(initial=0).round(3))
 
 
 def _onset(time: np.ndarray, distance: np.ndarray) -> float:

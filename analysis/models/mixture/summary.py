@@ -204,7 +204,7 @@ def _influences(
     overall = _need(decompose(fits), "no participant has a fit at one separation in both tasks.")
     report.data("influences", overall)
     report.text(
-        "Comparing the tasks splits the weights into saccades that follow the goal, and those captured by the "
+        "Comparing the tasks splits the weights into saccades that follow the goal and those captured by the "
         "midpoint (the global effect) or by a stimulus whatever the goal."
     )
     _tests(report, "influences", inference.influence_tests(overall), "Over all latencies.")

@@ -2,7 +2,7 @@ import cmath
 
 import numpy as np
 import pytest
-from oculab.analysis import DataError, load_session
+from oculab.analysis import DataError, load_session, read_recording
 from oculab.analysis.models.mixture import find_response, measure
 from oculab.analysis.session_writer import RunWriter, create_session
 
@@ -123,3 +123,26 @@ def test_a_session_without_valid_trials(tmp_path, rows):
 def test_a_session_that_lacks_the_design_is_named(tmp_path, row, message):
     with pytest.raises(DataError, match=f"s cannot be analysed.*{message}"):
         measure(session(tmp_path / "s", [(row, towards(0))]), {})
+
+
+@pytest.mark.parametrize("name", ["mono500", "mono1000", "mono2000", "bino250", "bino1000"])
+def test_real_target_saccades_are_kept_and_dated_near_the_tracker_s_own_onset(real_data, name):
+    recording = read_recording(real_data / "asc" / f"{name}.asc")
+    eye = "right" if "right_x" in recording.samples else "left"
+    time, x, y = recording.samples[["time", f"{eye}_x", f"{eye}_y"]].to_numpy(float).T
+    starts = recording.events.query("kind == 'saccade' and eye == @eye")["start"]
+    signals = recording.messages["time"][recording.messages["text"].str.contains("Target_display")]
+    assert len(signals) == 4
+    for go in signals:
+        found = find_response(time, (x - 512) / 35.2, (384 - y) / 35.2, go)
+        assert found.broken == ""
+        assert (starts - go - found.latency).abs().min() < 6
+
+
+@pytest.mark.parametrize(
+    ("sample", "rule"), [(500, ""), (1100, ""), (1203, "lost data"), (1225, "lost data")]
+)
+def test_one_lost_sample_matters_only_in_the_response(sample, rule):
+    time, x, y = gaze((GO + 200, 8))
+    x[sample] = np.nan
+    assert find_response(time, x, y, GO, 0).broken == rule
