@@ -1,7 +1,6 @@
 """Draws from the posterior with nutpie, and judges them with ArviZ."""
 
 import warnings
-from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -14,7 +13,8 @@ with warnings.catch_warnings():
     import arviz
     import nutpie
     import xarray
-    from nutpie.compiled_pyfunc import from_pyfunc
+
+    from .native import native_model
 
 
 class Gaussians(NamedTuple):
@@ -36,23 +36,7 @@ def sample(
         position[0] = position[0] / 2 - 1.2  # Rates from 0.04 to 0.24, and beta from 4 to 24.
         return position.ravel()
 
-    def expand(position: np.ndarray) -> dict[str, np.ndarray]:
-        return {"rows": density.model_parameters(position, *gaussians, sd_bounds).ravel()}
-
-    log_density = partial(density.log_density, choices.trials, choices.starts, *gaussians, sd_bounds)
-    length = shape[0] * size
-    model = from_pyfunc(
-        length,
-        lambda: log_density,
-        lambda *_: expand,
-        [np.dtype("float64")],
-        [(length,)],
-        ["rows"],
-        make_initial_point_fn=start,
-    )
-    # Compiled here, where Ctrl-C and errors are ordinary, and not in the sampler's threads.
-    log_density(start(0))
-    expand(start(0))
+    model = native_model(choices.trials, choices.starts, *gaussians, sd_bounds, start)
     # A blocking call would answer Ctrl-C with the draws so far, as if they were all.
     sampler = nutpie.sample(model, blocking=False, progress_bar=False, save_warmup=False, **settings)
     try:
