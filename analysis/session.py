@@ -1,11 +1,10 @@
 """Reads sessions and studies. Nothing here writes to a session or runs code that came with one."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,22 +36,7 @@ class Session:
     @cached_property
     def attempts(self) -> list[Record]:
         """Every attempt as stored, in order. One that a crash broke off is there as `interrupted`."""
-        attempts = []
-        for run, committed in self._committed.items():
-            begun = [
-                event["row"] for event in layout.read_lines(run / layout.LOG) if event["kind"] == "attempt"
-            ]
-            done = {record["attempt"] for record in committed}
-            broken_off = [row for row in begun if row["attempt"] not in done]
-            if broken_off and broken_off != begun[-1:]:
-                raise DataError(
-                    f"{run / layout.TRIALS} is damaged: attempt {broken_off[0]['attempt']} is missing"
-                )
-            attempts += committed
-            attempts += [
-                {**row, "valid": False, "failure": layout.INTERRUPTED, "engine": {}} for row in broken_off
-            ]
-        return attempts
+        return layout.read_attempts(self.path, self._committed)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -77,7 +61,7 @@ class Session:
     @cached_property
     def plan(self) -> list[Record]:
         """The blocks and trials that the session set out to run."""
-        return _read_json(self.path / layout.PLAN)
+        return layout.read_json(self.path / layout.PLAN)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -125,7 +109,7 @@ class Session:
 
     @cached_property
     def _committed(self) -> dict[Path, list[Record]]:
-        return {run: layout.read_lines(run / layout.TRIALS) for run in layout.run_folders(self.path)}
+        return layout.read_committed(self.path)
 
     def _table(self, stream: str) -> pd.DataFrame:
         return pa.Table.from_batches(
@@ -146,43 +130,12 @@ class Study:
 
 def load_session(path: str | Path) -> Session:
     """Open a session's folder, also while it is running or after a crash."""
-    path = Path(path)
-    if not (path / layout.META).is_file():
-        inside = session_folders(path)
-        hint = f"; it is a study, with sessions such as {inside[0]}" if inside else ""
-        raise DataError(f"{path} is not a session: it has no {layout.META}{hint}")
-    meta = _read_json(path / layout.META)
-    version = meta.get("format_version") if isinstance(meta, dict) else None
-    if version != layout.FORMAT_VERSION:
-        raise DataError(
-            f"{path / layout.META} has format version {version}, and this Oculab reads version "
-            f"{layout.FORMAT_VERSION}. If a newer Oculab wrote it, upgrade."
-        )
-    return Session(path, meta)
+    return Session(Path(path), layout.read_meta(Path(path)))
 
 
 def load_study(path: str | Path) -> Study:
     """Open every session in a study's folder."""
-    folders = session_folders(Path(path))
+    folders = layout.session_folders(Path(path))
     if not folders:
         raise DataError(f"{path} holds no sessions" if Path(path).exists() else f"{path} does not exist")
     return Study(Path(path), [load_session(folder) for folder in folders])
-
-
-def session_folders(study: Path) -> list[Path]:
-    """The sessions directly inside `study`, or `study` itself if it is a session."""
-    if (study / layout.META).is_file():
-        return [study]
-    # A folder with runs but no session.json is a damaged session, which must not pass unnoticed.
-    return sorted(
-        folder
-        for folder in study.glob("[!.]*")
-        if folder.is_dir() and ((folder / layout.META).exists() or layout.run_folders(folder))
-    )
-
-
-def _read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise DataError(f"{path} is damaged or missing: {error}") from None

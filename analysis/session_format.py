@@ -58,3 +58,56 @@ def read_lines(path: Path) -> list[Record]:
         except ValueError as error:
             raise DataError(f"{path}, line {number} is damaged: {error}") from None
     return records
+
+
+def read_committed(session: Path) -> dict[Path, list[Record]]:
+    return {run: read_lines(run / TRIALS) for run in run_folders(session)}
+
+
+def read_attempts(session: Path, committed: dict[Path, list[Record]] | None = None) -> list[Record]:
+    """Every attempt in order. One that began but was never committed comes as `interrupted`."""
+    attempts = []
+    for run, records in (committed or read_committed(session)).items():
+        done = {record["attempt"] for record in records}
+        begun = [event["row"] for event in read_lines(run / LOG) if event["kind"] == "attempt"]
+        unfinished = [row for row in begun if row["attempt"] not in done]
+        # Only the last can be unfinished, unless the session is running and has gone on since it was read.
+        if unfinished not in ([], begun[-1:]) and len(read_lines(run / TRIALS)) == len(records):
+            raise DataError(f"{run / TRIALS} is damaged: attempt {unfinished[0]['attempt']} is missing")
+        attempts += records
+        attempts += [row | {"valid": False, "failure": INTERRUPTED, "engine": {}} for row in unfinished[:1]]
+    return attempts
+
+
+def read_meta(path: Path) -> Record:
+    if not (path / META).is_file():
+        inside = session_folders(path)
+        hint = f"; it is a study, with sessions such as {inside[0]}" if inside else ""
+        raise DataError(f"{path} is not a session: it has no {META}{hint}")
+    meta = read_json(path / META)
+    version = meta.get("format_version") if isinstance(meta, dict) else None
+    if version != FORMAT_VERSION:
+        raise DataError(
+            f"{path / META} has format version {version}, and this Oculab reads version "
+            f"{FORMAT_VERSION}. If a newer Oculab wrote it, upgrade."
+        )
+    return meta
+
+
+def session_folders(study: Path) -> list[Path]:
+    """The sessions directly inside `study`, or `study` itself if it is a session."""
+    if (study / META).is_file():
+        return [study]
+    # A folder with runs but no session.json is a damaged session, which must not pass unnoticed.
+    return sorted(
+        folder
+        for folder in study.glob("[!.]*")
+        if folder.is_dir() and ((folder / META).exists() or run_folders(folder))
+    )
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise DataError(f"{path} is damaged or missing: {error}") from None

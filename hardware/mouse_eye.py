@@ -10,9 +10,9 @@ import numpy as np
 
 from .display import Input
 from .eye import Eye
+from .keys import BLINK
 from .tracker import Sample
 
-BLINK_KEY = "tab"
 REST = 90.0  # ms without movement, after which the mouse has arrived
 SMALLEST_SACCADE = 1.0  # deg; gaze glides over less, so that a trembling hand breaks no fixation
 GLIDE_SPEED, PURSUIT_SPEED = 5.0, 25.0  # deg/s
@@ -31,9 +31,9 @@ class MouseEye:
     def handle(self, event: Input) -> bool:
         """Take note of an input, and say whether it was meant for the eye alone."""
         if event.kind == "key":
-            if event.key == BLINK_KEY:
+            if event.key == BLINK:
                 self._eye.blink(event.time)
-            return event.key == BLINK_KEY
+            return event.key == BLINK
         if event.key == "right":
             self._pursuing = event.kind == "click"
             return True

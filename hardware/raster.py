@@ -4,7 +4,6 @@ from functools import cache
 from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
-from textwrap import wrap
 from typing import NamedTuple
 
 import numpy as np
@@ -95,9 +94,7 @@ def _picture(shape: Picture, screen: Screen) -> Image.Image:
 
 def _text(shape: Text, screen: Screen, density: float) -> Image.Image:
     font = _font(max(1, round(shape.height * density)))
-    letters = max(1, round(shape.width / shape.height / 0.55))
-    lines = [line for paragraph in shape.text.splitlines() for line in wrap(paragraph, letters) or [""]]
-    step = round(1.35 * shape.height * density)
+    lines, step = shape.lines, round(shape.LINE_SPACING * shape.height * density)
     size = ceil(max(map(font.getlength, lines), default=0)) + step, step * len(lines) + 4
     cover = Image.new("L", size)
     pen = ImageDraw.Draw(cover)

@@ -4,6 +4,7 @@ from cmath import rect
 from dataclasses import dataclass
 from functools import cached_property
 from math import radians
+from textwrap import wrap
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,13 @@ class Shape:
     width: float
     height: float
 
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.width, self.height
+
     def contains(self, point: complex) -> bool:
-        return abs(point.real) <= self.width / 2 and abs(point.imag) <= self.height / 2
+        width, height = self.extent
+        return abs(point.real) <= width / 2 and abs(point.imag) <= height / 2
 
 
 @dataclass(frozen=True)
@@ -55,10 +61,20 @@ class Text(Shape):
     text: str
     colour: Colour
 
-    def contains(self, point: complex) -> bool:
-        lines = self.text.splitlines() or [""]
-        width = min(self.width, 0.7 * self.height * max(map(len, lines)))
-        return Shape(width, 1.4 * self.height * len(lines)).contains(point)
+    LINE_SPACING = 1.35
+    LETTER_WIDTH = 0.55
+
+    @cached_property
+    def lines(self) -> list[str]:
+        letters = max(1, round(self.width / self.height / self.LETTER_WIDTH))
+        return [line for paragraph in self.text.splitlines() for line in wrap(paragraph, letters) or [""]]
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        letters = max(map(len, self.lines), default=0)
+        return self.LETTER_WIDTH * self.height * (letters + 1), self.LINE_SPACING * self.height * len(
+            self.lines
+        )
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,8 @@ class Window(Display):
         self.psychopy.clearBuffer()
         self._drawn = []
         for item in scene.items:
+            if not item.opacity:
+                continue
             # One sprite a name, used again in every trial: memory stays flat however long the session.
             key = item.name, type(item.shape)
             if key not in self._sprites:

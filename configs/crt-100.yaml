@@ -1,0 +1,10 @@
+description: Template of a 21-inch CRT at 100 Hz with an EyeLink 1000
+template: true
+display: fullscreen
+screen:
+  resolution: [1280, 1024]
+  width: 40 cm
+  height: 30 cm
+  distance: 43 cm
+  refresh: 100 Hz
+tracker: {kind: eyelink}

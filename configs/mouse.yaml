@@ -1,0 +1,3 @@
+description: The mouse is the eye, in a window
+display: window
+tracker: {kind: mouse}

@@ -1,0 +1,3 @@
+description: A simulated observer in a window, in real time
+display: window
+tracker: {kind: simulated}

@@ -1,0 +1,22 @@
+"""The names of keys, and those that the operator keeps."""
+
+from string import ascii_lowercase, digits
+
+QUIT, PAUSE, RECALIBRATE, SKIP, NOTE, BLINK = "escape", "f1", "f2", "f3", "f4", "tab"
+OPERATOR_KEYS = (QUIT, PAUSE, RECALIBRATE, SKIP, NOTE, BLINK)
+
+# The keys that a paradigm may ask for: those that both keyboard backends call by the same name.
+KEYS = (
+    *ascii_lowercase,
+    *digits,
+    *(f"num_{digit}" for digit in digits),
+    *("left", "right", "up", "down", "space", "return", "backspace", "lshift", "rshift", "lctrl", "rctrl"),
+    *("comma", "period", "slash", "semicolon", "apostrophe", "minus", "equal", "bracketleft", "bracketright"),
+)
+
+_CHARACTERS = {"space": " ", "period": ".", "comma": ",", "minus": "-", "return": "\n", QUIT: "\n"}
+
+
+def character(key: str) -> str:
+    """What a key types in a note."""
+    return key if len(key) == 1 else _CHARACTERS.get(key, "")

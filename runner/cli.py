@@ -1,0 +1,47 @@
+"""The `oculab` command."""
+
+import io
+import signal
+import sys
+
+import typer
+
+from ..analysis.errors import DataError
+from ..hardware.errors import HardwareError
+from .commands import analysing, authoring, demo, ledger, replaying, running
+from .errors import UserError
+
+app = typer.Typer(
+    help="Describe an eye-tracking study in one YAML file, then pilot, run and analyse it. Begin with `oculab demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(demo.demo)
+app.command("list")(authoring.list_built_ins)
+app.command()(authoring.new)
+app.command()(authoring.check)
+app.command()(authoring.preview)
+app.command()(authoring.schema)
+app.command()(running.pilot)
+app.command()(running.run)
+app.command()(running.simulate)
+app.command()(ledger.status)
+app.command()(ledger.exclude)
+app.command()(analysing.analyse)
+app.command()(analysing.fit)
+app.command()(replaying.replay)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A Windows console cannot show every character.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="oculab")
+    except (UserError, DataError, HardwareError) as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

@@ -1,0 +1,92 @@
+"""Commands for writing a paradigm."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from ..catalogue import built_in_paradigms, built_in_rigs, find_paradigm
+from ..errors import UserError
+from .options import Overrides, ParadigmName, RigName, paradigm_from
+
+SCHEMA_FILE = "paradigm.schema.json"
+
+
+def list_built_ins() -> None:
+    """List the built-in paradigms and rigs."""
+    for heading, files, key in (
+        ("Paradigms", built_in_paradigms(), "title: "),
+        ("Rigs", built_in_rigs(), "description: "),
+    ):
+        echo(f"{heading}:")
+        for name, path in files.items():
+            lines = path.read_text(encoding="utf-8").splitlines()
+            echo(f"  {name:23}{next((line.removeprefix(key) for line in lines if line.startswith(key)), '')}")
+
+
+def new(
+    name: Annotated[Path, Argument(help="The new folder.")],
+    base: Annotated[
+        str, Option("--from", metavar="PARADIGM", help="The paradigm to start from.")
+    ] = "antisaccade",
+) -> None:
+    """Start a study of your own, as NAME/paradigm.yaml."""
+    from ..language.source import read_source
+
+    paradigm, original, target = paradigm_from(base, None), find_paradigm(base), name / "paradigm.yaml"
+    if target.exists():
+        raise UserError(f"{target} exists already. Choose another name.")
+    written = read_source(original).data
+    paradigm.source.data.pop("name")
+    # A copy keeps the comments. A variant, or one that names itself or a trial list, is written out whole.
+    text = original.read_text(encoding="utf-8") if written == paradigm.source.data else paradigm.as_yaml()
+    name.mkdir(parents=True, exist_ok=True)
+    for code in paradigm.code_files():
+        if not (name / code.name).exists():
+            shutil.copy(code, name)
+    (name / SCHEMA_FILE).write_text(_schema(), encoding="utf-8")
+    text = "".join(line for line in text.splitlines(keepends=True) if "yaml-language-server" not in line)
+    target.write_text(f"# yaml-language-server: $schema={SCHEMA_FILE}\n{text}", encoding="utf-8")
+    echo(f"Wrote {target}. Edit it, and then run: oculab check {target}")
+
+
+def check(paradigm: ParadigmName, rig: RigName = None, overrides: Overrides = None) -> None:
+    """Find every mistake in a paradigm, and count its trials."""
+    from ..language.paradigm import draft_paradigm, parse_overrides
+    from ..rehearsal import rehearse
+    from ..rigs import load_rig, screen_for
+    from ..summary import summary
+
+    draft = draft_paradigm(paradigm, parse_overrides(overrides or []))
+    screen = screen_for(draft, load_rig(rig or "headless"))
+    echo("\n".join(summary(draft, screen, rehearse(draft, screen))))
+
+
+def preview(
+    paradigm: ParadigmName,
+    out: Annotated[Path, Option(metavar="FILE.png", help="The picture to write.")],
+    rig: RigName = None,
+    seed: Annotated[int, Option(min=0, help="Another seed shows another trial.")] = 1,
+    overrides: Overrides = None,
+) -> None:
+    """Draw one trial's states as a storyboard."""
+    from ..rigs import load_rig, screen_for
+    from ..storyboard import draw_storyboard
+
+    loaded = paradigm_from(paradigm, overrides)
+    draw_storyboard(loaded, screen_for(loaded, load_rig(rig or "headless")), seed, out)
+    echo(f"Wrote {out}")
+
+
+def schema(rig: Annotated[bool, Option("--rig", help="Of rig files instead.")] = False) -> None:
+    """Print the JSON Schema of paradigm files, for an editor."""
+    echo(_schema(rig=rig))
+
+
+def _schema(*, rig: bool = False) -> str:
+    from ...hardware.rig import Rig
+    from ..language.schema import ParadigmFile
+
+    return json.dumps((Rig if rig else ParadigmFile).model_json_schema(), indent=1)

@@ -1,0 +1,64 @@
+"""Commands for a study's ledger."""
+
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from ..errors import UserError
+from .options import Study
+
+
+def status(study: Study) -> None:
+    """Show who has done what, and who is due."""
+    from ...analysis import ledger
+    from ...analysis.session_format import read_attempts, read_meta
+
+    if not (participants := ledger.read_ledger(study)):
+        raise UserError(f"{study} holds no sessions.")
+    rows, due = [("Participant", "Slot", "Session", "Date", "Source", "Valid trials", "State")], []
+    for person in participants.values():
+        planned, unfinished = 1, []
+        for number, path in sorted(person.sessions.items()):
+            meta, finished = read_meta(path), ledger.is_finished(path)
+            valid = sum(attempt["valid"] and not attempt["practice"] for attempt in read_attempts(path))
+            state = "finished" if finished or meta["source"] == "imported" else "unfinished"
+            planned = (meta.get("paradigm") or {}).get("sessions", 1)
+            unfinished += [number] * (state == "unfinished")
+            state += f", excluded: {person.excluded}" if person.excluded is not None else ""
+            trials = f"{valid} of {meta.get('trials_planned', valid)}"
+            rows.append(
+                (
+                    person.name,
+                    str(person.slot),
+                    str(number),
+                    meta.get("created", "")[:10],
+                    meta["source"],
+                    trials,
+                    state,
+                )
+            )
+        if person.excluded is None:
+            waiting = [number for number in range(1, planned + 1) if number not in person.sessions]
+            due += [f"{person.name}, the rest of session {number} (--resume)" for number in unfinished]
+            due += [f"{person.name}, session {number}" for number in waiting[:1]]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows:
+        echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
+    echo("\n".join(["", *(f"Due: {entry}" for entry in due or ["nobody"])]))
+    real = any(person.real for person in participants.values())
+    echo(f"The next new participant gets slot {ledger.free_slot(participants, real=real)}.")
+
+
+def exclude(
+    study: Study,
+    participant: Annotated[str, Argument(metavar="ID")],
+    reason: Annotated[str | None, Option(help="Why. The report states it.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take the participant back.")] = False,
+) -> None:
+    """Leave a participant out of analyses, and give their counterbalancing slot to the next new one."""
+    from ...analysis.ledger import set_excluded
+
+    if undo == bool(reason):
+        raise UserError("Give either --reason or --undo.")
+    set_excluded(study, participant, reason)
+    echo(f"{participant} is {'no longer ' * undo}excluded. Their sessions are unchanged.")

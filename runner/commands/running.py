@@ -1,0 +1,136 @@
+"""Commands that make sessions."""
+
+from enum import StrEnum
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option, echo
+
+from ..errors import UserError
+from .options import (
+    Jobs,
+    MaxTrials,
+    Overrides,
+    ParadigmName,
+    RigName,
+    Scheduler,
+    Seed,
+    StudyOut,
+    paradigm_from,
+)
+from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from ...hardware.rig import Rig
+    from ..language.paradigm import Paradigm
+
+
+class Eye(StrEnum):
+    left = "left"
+    right = "right"
+
+
+def run(
+    paradigm: ParadigmName,
+    rig: Annotated[str, Option(help="A built-in rig, or a file.")],
+    participant: Annotated[str, Option(metavar="ID", help="Letters and digits.")],
+    out: StudyOut,
+    session: Annotated[int | None, Option(min=1, help="By default, the next one due.")] = None,
+    eye: Annotated[Eye | None, Option(case_sensitive=False, help="By default, the rig's.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
+    seed: Seed = None,
+    max_trials: MaxTrials = None,
+    overrides: Overrides = None,
+) -> None:
+    """Run a participant's next session."""
+    from ..rigs import load_rig
+
+    options = {
+        "session": session,
+        "resume": resume,
+        "seed": seed,
+        "max_trials": max_trials,
+        "eye": eye and eye.value,
+    }
+    run_and_tell(paradigm_from(paradigm, overrides), load_rig(rig), participant, out, **options)
+
+
+def pilot(
+    paradigm: ParadigmName,
+    out: Annotated[Path | None, Option(metavar="STUDY", help="By default, oculab-pilot/NAME.")] = None,
+    session: Annotated[int, Option(min=1, help="Which of the paradigm's sessions.")] = 1,
+    seed: Seed = None,
+    max_trials: MaxTrials = None,
+    overrides: Overrides = None,
+) -> None:
+    """Try a paradigm in a window, with the mouse as the eye."""
+    from ...analysis.ledger import read_ledger
+    from ..pilot import HINT
+    from ..rigs import load_rig
+
+    loaded = paradigm_from(paradigm, overrides)
+    study = out or Path("oculab-pilot", loaded.spec.name)
+    taken = read_ledger(study)
+    name = next(name for number in count(1) if (name := f"pilot{number}") not in taken)
+    echo(f"{HINT}\nGaze jumps to where the mouse comes to rest.")
+    run_and_tell(
+        loaded, load_rig("mouse"), name, study, session=session, seed=seed, max_trials=max_trials, quiet=True
+    )
+
+
+def simulate(
+    paradigm: ParadigmName,
+    participants: Annotated[int, Option(min=1, max=10_000, help="How many to add.")],
+    out: StudyOut,
+    seed: Seed = None,
+    max_trials: MaxTrials = None,
+    rig: RigName = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    overrides: Overrides = None,
+) -> None:
+    """Let the simulated observer do whole sessions, as fast as the computer can."""
+    from .. import simulation
+    from ..rigs import load_rig
+
+    loaded, options = paradigm_from(paradigm, overrides), {"jobs": jobs, "scheduler": scheduler}
+    with progress_bar("Simulating sessions") as progress:
+        outcomes = simulation.simulate(
+            loaded,
+            participants,
+            out,
+            seed=seed,
+            max_trials=max_trials,
+            rig=load_rig(rig) if rig else None,
+            progress=progress,
+            **options,
+        )
+    valid, attempts = sum(each.valid for each in outcomes), sum(each.attempts for each in outcomes)
+    echo(f"Simulated {len(outcomes)} sessions in {out}: {valid} valid trials of {attempts} attempts.")
+    if not valid:
+        raise UserError(
+            f"The observer completed no trial. `oculab analyse {out} --out DIR` counts the reasons."
+        )
+
+
+def run_and_tell(
+    paradigm: "Paradigm", rig: "Rig", participant: str, study: Path, *, quiet: bool = False, **options: Any
+) -> None:
+    from ...hardware.errors import LinkLost
+    from ..session import run_session
+    from ..terminal import TerminalProgress
+
+    again = "Every finished trial is saved. Go on by running the same command with --resume."
+    try:
+        with progress_bar("Trials") as progress:
+            watchers = [TerminalProgress(progress, options.get("max_trials"))]
+            outcome = run_session(paradigm, rig, participant, study, watchers=watchers, **options)
+    except KeyboardInterrupt:
+        echo(f"Interrupted. {again}", err=True)
+        raise Exit(130) from None
+    except (LinkLost, OSError) as error:
+        raise UserError(f"{str(error).rstrip('.')}.\n{again}") from None
+    echo(f"{outcome.path}: {outcome.valid} valid trials of {outcome.attempts} attempts.")
+    if not (outcome.finished or quiet):
+        echo("The session is unfinished. --resume goes on with it.")

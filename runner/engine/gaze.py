@@ -1,0 +1,94 @@
+"""The gaze of one attempt, sample by sample: position, speed, gaps and loss. Speeds are in deg/ms."""
+
+from dataclasses import dataclass
+from math import inf, nan
+
+from ..language.states import GazeRules
+
+SETTLED = 0.03  # After a blink or gap, no movement counts until the eye has been slower than this
+SETTLING = 8.0  # for this many ms: the opening lid is no saccade, and a movement's unseen start has no date.
+
+
+@dataclass
+class Saccade:
+    onset: float
+    origin: complex
+    first: int
+    """The index of its first fast sample."""
+    seen_to: int
+    """The index up to which it has been searched for its end."""
+    offset: float | None = None
+    landing: complex | None = None
+    peak_speed: float | None = None
+
+    @property
+    def amplitude(self) -> float | None:
+        return None if self.landing is None else abs(self.landing - self.origin)
+
+
+class Gaze:
+    """The lists hold the samples that were not lost. A speed is NaN where it would span a gap."""
+
+    def __init__(self, rules: GazeRules, rate: float) -> None:
+        self.interval = 1000 / rate
+        self.span = max(1, round(rules.velocity_window / self.interval))
+        self.times: list[float] = []
+        self.points: list[complex] = []
+        self.speeds: list[float] = []
+        self.time, self.point, self.speed = -inf, 0j, nan
+        self.lost_since: float | None = None
+        self.gap = self.longest_gap = 0.0
+        """How much is missing just before this sample; and the most so far."""
+        self.lost_samples = 0
+        self.unbroken = 0
+        """How many samples have come since the last gap."""
+        self.saccade: Saccade | None = None
+        """The latest one that ended a state."""
+        self._calm: float = SETTLING
+
+    def update(self, time: float, x: float, y: float) -> None:
+        self.time, times = time, self.times
+        if x != x or y != y:
+            self.speed, self.gap = nan, 0.0
+            self.lost_samples += 1
+            if self.lost_since is None:
+                self.lost_since = time
+            return
+        self.point = point = complex(x, y)
+        self.lost_since, self.gap, speed = None, 0.0, nan
+        if times and time - times[-1] > 1.75 * self.interval:
+            self.gap = time - times[-1] - self.interval
+            self.longest_gap, self.unbroken, self._calm = max(self.longest_gap, self.gap), 0, 0
+        if self.unbroken >= self.span:
+            speed = abs(point - self.points[-self.span]) / (self.span * self.interval)
+            if self._calm < SETTLING:
+                self._calm, speed = self._calm + self.interval if speed < SETTLED else 0, nan
+        self.unbroken += 1
+        self.speed = speed
+        times.append(time)
+        self.points.append(point)
+        self.speeds.append(speed)
+
+    def movement(self, speed: float) -> Saccade:
+        """The movement under way, dated back to the first of its samples faster than `speed`."""
+        first = len(self.speeds) - 1
+        while self.speeds[first - 1] > speed:
+            first -= 1
+        return self.movement_from(first)
+
+    def movement_from(self, first: int) -> Saccade:
+        # A speed describes the middle of its window.
+        onset = self.times[first] - self.span // 2 * self.interval
+        return Saccade(onset, self.points[first - self.span], first, len(self.speeds))
+
+    def finish(self, saccade: Saccade, speed: float) -> bool:
+        """Look for the saccade's end among the samples not yet searched, and say whether it has ended."""
+        while saccade.offset is None and saccade.seen_to < len(self.speeds):
+            if self.speeds[index := saccade.seen_to] < speed:
+                saccade.offset = self.times[index] - self.span // 2 * self.interval
+                saccade.landing = self.points[index]
+                saccade.peak_speed = max(
+                    each for each in self.speeds[saccade.first : index + 1] if each == each
+                )
+            saccade.seen_to += 1
+        return saccade.offset is not None

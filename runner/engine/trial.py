@@ -1,0 +1,303 @@
+"""One attempt at a trial, as a state machine.
+
+For each refresh its driver calls `aim`, then `feed` and `handle` as often as it likes, and `shown` when the
+refresh has shown `scene()`. Each sample and input is judged by the state that was on the screen at its own
+time, which may already have been left.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from ...hardware.display import Input
+from ...hardware.scene import Item, Scene
+from ...hardware.tracker import Sample
+from ..language.kinds import Mistake
+from ..language.scope import Scope
+from ..language.states import END
+from ..language.structure import destination
+from .gaze import Gaze
+from .pointer import Pointer
+from .stage import Stage
+from .visit import Visit
+from .ways import Timing, Way
+
+LONGEST_WAIT = 50.0  # ms that a decision waits for samples which may still change it
+MOST_UNSEEN_STATES = 200
+
+
+class Trial:
+    def __init__(self, scope: Scope, timing: Timing, picture: Callable[[str], np.ndarray]) -> None:
+        self.scope, self.timing = scope, timing
+        self.gaze = Gaze(scope.paradigm.spec.gaze, timing.rate)
+        self.stage, self.pointer = Stage(scope, timing.white, picture), Pointer(scope)
+        self.failure: str | None = None
+        self.finished = False
+        self.missed_refreshes = 0
+        self.visits: list[Visit] = []
+        """Those that a refresh has shown."""
+        self._states, self._rules = scope.phase.spec.trial, scope.paradigm.spec.gaze
+        self._latest: dict[str, Visit] = {}
+        self._refresh: float | None = None
+        self._lid_until = -inf
+        self._dwell: dict[str, float] = defaultdict(float)
+        self._entered: dict[str, float] = {}
+        self._on_screen: Scene | None = None
+        self._areas: list[Item] = []
+        self._unseen = 0
+        scope.result = self._result
+        self.rehearsal = [self._rehearse(name) for name in self._states]
+        """Each state's scene as far as it is known beforehand, for the display to prepare."""
+        self._enter(next(iter(self._states)))
+
+    def aim(self, refresh: float) -> None:
+        """The next refresh is expected at this time."""
+        self._refresh, visit = refresh, self.visit
+        if self._is_live:
+            self._scene = None
+        if visit.start is None:
+            return
+        if visit.state and refresh - (self.visits[0].start or 0) > self.scope.paradigm.spec.time_limit:
+            self.abort("timed_out")
+            return
+        for way in visit.ways:
+            if way.follows_stimulus:
+                way.aim()
+        for way in self._timers:
+            # A deadline normally falls with the samples. This is for when none come.
+            slack = LONGEST_WAIT + self.timing.period if way.is_deadline else -self.timing.period / 2
+            moment = visit.start + way.after if way.is_deadline else refresh
+            if refresh >= visit.start + way.after + slack and self._take(visit, way, moment, refresh):
+                return
+
+    def scene(self) -> Scene:
+        """What the next refresh should show. It is the same object for as long as nothing changes."""
+        if self._scene is None:
+            state = self.visit.state
+            scene = self.stage.scene(state) if state else Scene(self.stage.background)
+            self._scene = self._on_screen if scene == self._on_screen and self._on_screen else scene
+        return self._scene
+
+    def feed(self, samples: Iterable[Sample]) -> None:
+        gaze = self.gaze
+        for time, x, y, _, _ in samples:
+            gaze.update(time, x, y)
+            if gaze.lost_since is not None:
+                self._note_loss(gaze.lost_since)
+            visit = self.visit
+            if visit.start is None or time < visit.start:
+                if not (visit := self._visit_at(time)):
+                    continue
+            if self._areas and gaze.lost_since is None:
+                self._note_areas()
+            for way in visit.watching:
+                if (moment := way.judge()) is not None and self._offer(visit, way, moment, time):
+                    break
+            else:
+                if time >= self._deadline and visit is self.visit and not self._movement_predates_deadline():
+                    self._expire(visit, time, time)
+            if self.follows_gaze:
+                self._scene = None
+
+    def handle(self, event: Input) -> None:
+        visit = self._visit_at(event.time)
+        if event.kind != "key":
+            self.pointer.handle(event, self._on_screen)
+            if visit and event.kind == "move":
+                visit.mouse_moved = True
+            if self._is_live:
+                self._scene = None
+        if not visit or visit.closed or (visit.taken and not _is_planned(visit.taken)):
+            return
+        for way in visit.ways:
+            spec, clicked = way.spec, None
+            if event.kind == "key":
+                matches = event.key in (spec.key or ())
+            elif matches := (event.kind, event.key) == ("click", "left") and spec.click is not None:
+                scene = self._on_screen if visit is self.visits[-1] else visit.first_scene
+                clicked = next(
+                    (name for name in spec.click or () if scene and self.pointer.is_on(name, scene)), None
+                )
+                matches = bool(clicked or not spec.click)
+            key = event.key if event.kind == "key" else None
+            if (
+                matches
+                and way.window_holds
+                and self._offer(visit, way, event.time, event.time, key=key, clicked=clicked)
+            ):
+                return
+
+    def shown(self, time: float, missed: int) -> None:
+        """The refresh came at this time, after `missed` that went by without a swap."""
+        visit, scene = self.visit, self.scene()
+        self._unseen = 0
+        if scene is not self._on_screen:
+            self._on_screen, self._areas = scene, [item for item in scene.items if item.role == "area"]
+        if visit.start is None:
+            visit.start, visit.first_scene = time, scene
+            if self.visits:
+                self.visits[-1].duration = time - (self.visits[-1].start or 0)
+            self.visits.append(visit)
+            self._deadline = time + min((way.after for way in self._timers if way.is_deadline), default=inf)
+        self.missed_refreshes += missed
+        for way in visit.ways if missed else ():
+            if way.spec.missed_refresh and self._offer(visit, way, time, time):
+                break
+        if visit.state is None:
+            closes = max(visit.start, self._lid_until + self._rules.shortest_blink)
+            self.finished = self.gaze.time >= closes or time >= closes + LONGEST_WAIT
+
+    def leave(self, way: Way, time: float) -> bool:
+        """Take a way out as if its event had come, to walk through a trial without a participant."""
+        return self._take(self.visit, way, time, time)
+
+    def abort(self, reason: str) -> None:
+        """End the attempt from outside."""
+        self.failure = reason
+        self._stop()
+
+    def _enter(self, name: str) -> None:
+        state = self._states.get(name)
+        self.visit = self._latest[name] = visit = Visit(name, state)
+        """The state that the next refresh should show."""
+        for number, spec in enumerate(state.until if state else ()):
+            visit.ways.append(Way(number, spec, self.scope, self.stage, self.gaze, self.timing))
+        visit.watching = [way for way in visit.ways if way.spec.by_gaze or way.spec.window]
+        self._timers = sorted((way for way in visit.ways if way.spec.by_time), key=lambda way: way.after)
+        self._deadline, self._scene = inf, None
+        live = [name for name in state.show if self.stage.is_live(name)] if state else []
+        self._is_live = bool(live)
+        self.follows_gaze = any(self.stage.follows_gaze(name) for name in live)
+        """Whether each sample changes the scene."""
+        self.awaits_gaze = self.follows_gaze or any(way.spec.by_gaze for way in visit.ways)
+        """Whether a sample may change the scene."""
+        self._unseen += 1
+        if self._unseen > MOST_UNSEEN_STATES:
+            raise Mistake(f"state {name!r} is part of a loop in which no state lasts a refresh")
+        for way in self._timers:
+            if way.after == 0 and self._take(visit, way, None, None):
+                return
+
+    def _visit_at(self, time: float) -> Visit | None:
+        return next((visit for visit in reversed(self.visits) if (visit.start or 0) <= time), None)
+
+    def _offer(self, visit: Visit, way: Way, moment: float, detected: float, **results: Any) -> bool:
+        """An event at `moment` satisfies `way`. Take it, unless it is too soon or a deadline came first."""
+        if way.after and detected < (visit.start or 0) + way.after:
+            return False
+        if visit is self.visit and moment > self._deadline and self._expire(visit, moment, detected):
+            return True
+        return self._take(visit, way, moment, detected, **results)
+
+    def _expire(self, visit: Visit, now: float, detected: float) -> bool:
+        due = [(way, (visit.start or 0) + way.after) for way in self._timers if way.is_deadline]
+        return any(moment <= now and self._take(visit, way, moment, detected) for way, moment in due)
+
+    def _movement_predates_deadline(self) -> bool:
+        """Whether a saccade that began in time may yet be detected."""
+        gaze, speed = self.gaze, min(way.speed for way in self.visit.ways)
+        if speed == inf or gaze.time > self._deadline + LONGEST_WAIT:
+            return False
+        if gaze.time <= self._deadline + self._rules.velocity_window:
+            return True
+        return gaze.speed > speed and gaze.movement(speed).onset <= self._deadline
+
+    def _take(
+        self, visit: Visit, way: Way, moment: float | None, detected: float | None, **results: Any
+    ) -> bool:
+        """Leave `visit` by `way`, if the line's `if` holds for the results that this would give."""
+        spec, before = way.spec, dict(vars(visit))
+        gaze = self.gaze.point if self.gaze.points else None
+        vars(visit).update(taken=way, end=moment, detected_at=detected, saccade=way.saccade, **results)
+        visit.gaze, visit.mouse = gaze, self.pointer.position
+        if spec.when and not spec.when(self.scope):
+            vars(visit).update(before)
+            return False
+        fail, onward = spec.fail, destination(self._states, visit.name, spec)
+        if spec.saccade_starts and moment is not None:
+            self.gaze.saccade = way.saccade
+            if not fail and moment - (visit.start or 0) < way.earliest:
+                fail, onward = "too_early", END
+        if (
+            spec.saccade_starts or spec.gaze_leaves or (spec.saccade_ends and fail)
+        ) and self._rules.blink_window:
+            self._lid_until = self.gaze.time + self._rules.blink_window
+        self.failure = self.failure or fail
+        if not _is_planned(way):
+            # Its screen stays up until the next refresh. In that time only lost data can still count.
+            visit.watching = [
+                each for each in visit.watching if each.spec.fail and (each.spec.blink or each.spec.gap)
+            ]
+            visit.watching = [] if fail else visit.watching
+        if self.visit is visit or self.visit.name != onward:
+            self._abandon_after(visit)
+            self._enter(onward)
+        return True
+
+    def _abandon_after(self, visit: Visit) -> None:
+        """A late sample has overruled the way by which `visit` was left: what followed judges nothing more."""
+        if self.visit is not visit:
+            self.visit.watching, self.visit.closed = [], True
+            if self.visit.start is None:
+                self._latest.pop(self.visit.name, None)
+
+    def _stop(self) -> None:
+        for visit in self.visits[-3:]:
+            visit.watching, visit.closed = [], True
+        if self.visit.state:
+            self._enter(END)
+
+    def _note_loss(self, since: float) -> None:
+        if since <= self._lid_until and self.gaze.time - since >= self._rules.shortest_blink:
+            self._lid_until = -inf
+            self.abort("blink")
+
+    def _note_areas(self) -> None:
+        for area in self._areas:
+            if area.contains(self.gaze.point):
+                self._dwell[area.name] += self.gaze.interval
+                self._entered.setdefault(area.name, self.gaze.time)
+
+    def _rehearse(self, name: str) -> Scene:
+        try:
+            return self.stage.scene(self._states[name])
+        except Mistake:
+            if self.stage.is_fixed(self._states[name]):
+                raise
+            return Scene(self.stage.background)  # It needs results that do not exist yet.
+
+    def _result(self, name: str) -> Any:
+        owner, _, result = name.partition(".")
+        now = self._refresh or 0.0
+        match name, result:
+            case "now", _:
+                return now
+            case "t", _:
+                start = self.visit.start if self._latest else None
+                return 0.0 if start is None else now - start
+            case "gaze", _:
+                return self.gaze.point
+            case "mouse", _:
+                return self.pointer.position
+            case "failure", _:
+                return self.failure
+            case _, "value":
+                return self.pointer.sliders.get(owner)
+            case _, "answered":
+                return owner in self.pointer.sliders
+            case _, "dwell":
+                return self._dwell[owner]
+            case _, "entered":
+                return self._entered.get(owner)
+        if not (visit := self._latest.get(owner)):
+            return False if result == "reached" else now if result == "start" and not self._latest else None
+        # A state that is about to be shown starts at the refresh aimed for, so that motion begins from its origin.
+        return now if result == "start" and visit.start is None else visit.result(result)
+
+
+def _is_planned(way: Way) -> bool:
+    """A display duration is acted on a refresh ahead, so the state's own samples and keys are still to come."""
+    return way.spec.by_time and not way.is_deadline

@@ -1,0 +1,42 @@
+"""One stay in a state, and its results."""
+
+from dataclasses import dataclass, field
+
+from ...hardware.scene import Scene
+from ..language.states import State
+from .gaze import Saccade
+from .ways import Way
+
+
+@dataclass
+class Visit:
+    name: str
+    state: State | None
+    """None for the empty screen that ends the trial."""
+    ways: list[Way] = field(default_factory=list)
+    watching: list[Way] = field(default_factory=list)
+    """The ways that judge its samples."""
+    closed: bool = False
+    """Whether the trial has failed or been overruled since, so that nothing more counts in it."""
+    first_scene: Scene | None = None
+    start: float | None = None
+    """None until a refresh has shown it."""
+    duration: float | None = None
+    taken: Way | None = None
+    end: float | None = None
+    detected_at: float | None = None
+    key: str | None = None
+    clicked: str | None = None
+    gaze: complex | None = None
+    mouse: complex | None = None
+    mouse_moved: bool = False
+    saccade: Saccade | None = None
+
+    def result(self, name: str) -> object:
+        """The value of `STATE.name` in an expression."""
+        if name in ("origin", "landing", "amplitude", "peak_speed"):
+            return getattr(self.saccade, name, None)
+        if name in ("latency", "detected"):
+            moment = self.end if name == "latency" else self.detected_at
+            return None if moment is None or self.start is None else moment - self.start
+        return name == "reached" or getattr(self, name)

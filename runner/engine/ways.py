@@ -1,0 +1,154 @@
+"""The ways out of a state, made ready to judge samples."""
+
+from collections.abc import Callable
+from math import inf
+from typing import NamedTuple
+
+from ..language.expression import LIVE, Expression
+from ..language.kinds import Mistake
+from ..language.scope import Scope
+from ..language.states import Exit, SaccadeStart
+from .adaptive import AdaptiveDetector
+from .gaze import Gaze, Saccade
+from .stage import Stage
+
+
+class Timing(NamedTuple):
+    """What a trial needs to know of its rig. A session stores it for replay."""
+
+    period: float
+    rate: float = 1000.0
+    patience: float = 1.0
+    """Deadlines are this many times longer: more than 1 only when the mouse is the eye."""
+    white: float | None = None
+
+
+def refreshes(duration: float, period: float) -> int:
+    """A display duration in whole refreshes. What should be seen at all gets at least one."""
+    return max(round(duration / period), int(duration > 0))
+
+
+class Way:
+    """One line under `until`, in one visit to its state."""
+
+    def __init__(
+        self, number: int, spec: Exit, scope: Scope, stage: Stage, gaze: Gaze, timing: Timing
+    ) -> None:
+        self.number, self.spec, self._scope, self._stage, self._gaze = number, spec, scope, stage, gaze
+        self.is_deadline = spec.by_time and spec.fail is not None and spec.after is not None
+        self.after = self._value(spec.after, missing=inf)
+        if self.is_deadline:
+            self.after *= timing.patience
+        elif spec.by_time and self.after < inf:
+            self.after = refreshes(self.after, timing.period) * timing.period
+        self.saccade: Saccade | None = None
+        self.earliest, self.speed = -inf, inf
+        self.centre: complex | None = None
+        self.radius = self._value(spec.radius) if spec.radius else None
+        self.held, self._since = self._value(spec.held), None
+        self._wants_inside = spec.gaze_on is not None
+        self.follows_stimulus = (
+            spec.window is not None and scope.paradigm.spec.stimuli[spec.window].rank == LIVE
+        )
+        self.aim()
+        self._event = self._make_event()
+
+    def aim(self) -> None:
+        """Put the gaze window where its stimulus now is."""
+        if name := self.spec.window:
+            self.centre = self._scope[f"{name}.at"]
+            self._items = self._stage.items(name) if self.radius is None else ()
+
+    def judge(self) -> float | None:
+        """Look at the newest sample. If the line's gaze conditions hold, give the time of their event."""
+        if not self.spec.window:
+            return self._event() if self._event else None
+        gaze = self._gaze
+        if self.radius is None:
+            inside = any(item.contains(gaze.point) for item in self._items)
+        else:
+            inside = self.centre is not None and abs(gaze.point - self.centre) <= self.radius
+        if inside != self._wants_inside or gaze.lost_since is not None:
+            self._since = None
+            return None
+        if self._since is None or gaze.gap:
+            self._since = gaze.time
+        if gaze.time - self._since < self.held:
+            return None
+        return self._event() if self._event else gaze.time
+
+    @property
+    def window_holds(self) -> bool:
+        return not self.spec.window or (
+            self._since is not None and self._gaze.time - self._since >= self.held
+        )
+
+    def _make_event(self) -> Callable[[], float | None] | None:
+        spec, gaze = self.spec, self._gaze
+        if spec.saccade_starts:
+            return self._onset(spec.saccade_starts)
+        if spec.saccade_ends:
+            speed = self._value(spec.saccade_ends.speed)
+
+            def offset() -> float | None:
+                self.saccade = gaze.saccade
+                return self.saccade.offset if self.saccade and gaze.finish(self.saccade, speed) else None
+
+            return offset
+        if spec.blink:
+            shortest = self._scope.paradigm.spec.gaze.shortest_blink
+            return lambda: (
+                lost if (lost := gaze.lost_since) is not None and gaze.time - lost >= shortest else None
+            )
+        if spec.gap:
+            longest = self._value(spec.gap)
+            return lambda: gaze.time if gaze.gap > longest else None
+        return None if spec.by_gaze else lambda: None
+
+    def _onset(self, rule: SaccadeStart) -> Callable[[], float | None]:
+        gaze, distance, origin = (
+            self._gaze,
+            self._value(rule.distance),
+            rule.origin and rule.origin(self._scope),
+        )
+        self.speed = speed = self._value(rule.speed)
+        self.earliest = self._value(rule.earliest, missing=-inf, signed=True)
+
+        def if_new(saccade: Saccade | None) -> float | None:
+            # The saccade that ended an earlier state, still under way, does not begin again.
+            if saccade is None or (gaze.saccade and saccade.first < gaze.saccade.seen_to):
+                return None
+            self.saccade = saccade
+            return saccade.onset
+
+        if rule.method == "adaptive":
+            detect = AdaptiveDetector(
+                gaze, self._value(rule.factor), max(1, round(self._value(rule.samples)))
+            )
+            return lambda: if_new(detect())
+
+        def by_threshold() -> float | None:
+            if not gaze.speed > speed:
+                return None
+            saccade = gaze.movement(speed)
+            return (
+                if_new(saccade)
+                if abs(gaze.point - (saccade.origin if origin is None else origin)) > distance
+                else None
+            )
+
+        return by_threshold
+
+    def _value(
+        self, field: Expression | None, missing: float | None = None, *, signed: bool = False
+    ) -> float:
+        if field is None:
+            return 0.0
+        value = field(self._scope)
+        if value is None and missing is not None:
+            return missing
+        if not isinstance(value, int | float) or not (signed or value >= 0):
+            raise Mistake(
+                f"`{field.raw}` gives {value}, where a value of zero or more is needed", field.trail
+            )
+        return value

@@ -1,0 +1,150 @@
+"""Finds or creates the session that a run is for, and refuses whatever could mix up or overwrite data."""
+
+import platform
+import re
+import secrets
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ..analysis.ledger import REAL_SOURCES, Participant, free_slot, is_finished, read_ledger
+from ..analysis.session_format import META, read_meta
+from ..analysis.session_writer import create_session
+from ..hardware.rig import Rig, Screen
+from .devices import source_of
+from .errors import UserError
+from .language import kinds
+from .language.paradigm import Paradigm
+from .language.scope import packed
+from .plan import Identity, make_plan
+
+_MAY_CHANGE = ("rig.backup", "rig.description")
+
+
+def new_session(
+    study: Path, paradigm: Paradigm, rig: Rig, screen: Screen, name: str, number: int | None, seed: int | None
+) -> Path:
+    check_participant_id(name)
+    if (study / META).exists():
+        raise UserError(f"{study} is a session. Give the study's folder, which holds the sessions.")
+    study.mkdir(parents=True, exist_ok=True)
+    with FileLock(study / ".lock"):
+        ledger, real = read_ledger(study), source_of(rig) in REAL_SOURCES
+        _check_fit(study, ledger, paradigm, name, real=real)
+        known = ledger.get(name)
+        number = _session_due(known, paradigm, number)
+        if known and seed not in (None, known.seed) and paradigm.spec.per_participant:
+            raise UserError(
+                f"{name} began with seed {known.seed}, which their own draws depend on. Leave out --seed."
+            )
+        seed = seed if seed is not None else known.seed if known else secrets.randbelow(10**9)
+        who = Identity(seed, name, number, known.slot if known else free_slot(ledger, real=real))
+        plan = [packed(block._asdict()) for block in make_plan(paradigm, who)]
+        parameters = {
+            key: kinds.for_people(*kinds.literal(raw)) for key, raw in paradigm.spec.parameters.items()
+        }
+        meta = who._asdict() | {
+            "source": source_of(rig),
+            "simulated": source_of(rig) == "simulated",
+            "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "eye": rig.tracker.eye,
+            "trials_planned": sum(len(block["trials"]) for block in plan if not block["values"]["practice"]),
+            "screen": dict(screen),
+            "parameters": parameters,
+            "versions": versions(),
+            **_setup(paradigm, rig),
+        }
+        create_session(path := study / f"sub-{name}_ses-{number}", meta, plan, paradigm.as_yaml())
+        return path
+
+
+def unfinished_session(study: Path, name: str, number: int | None) -> Path:
+    known = read_ledger(study).get(name)
+    sessions = known.sessions if known else {}
+    open_ones = [
+        path for each, path in sorted(sessions.items()) if number in (None, each) and not is_finished(path)
+    ]
+    if not open_ones:
+        which = f"session {number}" if number else "session"
+        raise UserError(f"{name} has no unfinished {which} in {study}, so there is nothing to resume.")
+    return open_ones[-1]
+
+
+def refuse_changes(session: Path, paradigm: Paradigm, rig: Rig, seed: int | None) -> None:
+    meta = read_meta(session)
+    now = _setup(paradigm, rig) | {"seed": meta["seed"] if seed is None else seed}
+    if changes := list(_differences({key: meta[key] for key in now}, now, "")):
+        lines = "\n".join(f"  {change}" for change in changes[:20])
+        raise UserError(f"{session} cannot be resumed, because this has changed since it began:\n{lines}")
+
+
+def check_participant_id(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", name):
+        raise UserError(
+            f"The participant ID {name!r} must be 1 to 32 letters and digits, to be safe in file names and in "
+            f"BIDS. Try {re.sub(r'[^A-Za-z0-9]', '', name)[:32] or 'p01'!r}."
+        )
+
+
+def versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("oculab", "psychopy-lib", "numpy", "pyarrow")}
+    return packages | {
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()}",
+    }
+
+
+def _setup(paradigm: Paradigm, rig: Rig) -> dict[str, Any]:
+    return {"paradigm": paradigm.source.data, "rig": rig.model_dump(mode="json")}
+
+
+def _check_fit(
+    study: Path, ledger: dict[str, Participant], paradigm: Paradigm, name: str, *, real: bool
+) -> None:
+    for other in ledger.values():
+        if other.paradigm and other.paradigm != paradigm.spec.name:
+            raise UserError(
+                f"{study} is a study of {other.paradigm}. Give {paradigm.spec.name} a folder of its own."
+            )
+        if other.name != name and other.name.lower() == name.lower():
+            raise UserError(
+                f"{study} has {other.name}, which differs from {name} only in case. Use one spelling."
+            )
+    if known := ledger.get(name):
+        if known.excluded is not None:
+            raise UserError(f"{name} is excluded ({known.excluded}). A replacement needs an ID of their own.")
+        if known.real != real:
+            kind = "real" if known.real else "mouse or simulated"
+            raise UserError(
+                f"{name} has {kind} sessions in {study}, which this one must not join. Use another ID."
+            )
+
+
+def _session_due(known: Participant | None, paradigm: Paradigm, asked: int | None) -> int:
+    sessions, planned = known.sessions if known else {}, paradigm.spec.sessions
+    for number, path in sessions.items():
+        if asked in (None, number) and not is_finished(path):
+            raise UserError(f"{path} exists, and is unfinished. Go on with it by adding --resume.")
+    if asked in sessions:
+        raise UserError(f"{sessions[asked]} is finished, and a session is never overwritten.")
+    due = asked or min(set(range(1, len(sessions) + 2)) - set(sessions))
+    if due > planned:
+        done = f"{known.name} has done them all" if known and not asked else f"there is no session {due}"
+        raise UserError(f"{paradigm.spec.name} has {planned} session{'s' * (planned > 1)}, and {done}.")
+    return due
+
+
+def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old, start=1)), dict(enumerate(new, start=1))
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
+        if where.endswith(".trial") and old.keys() == new.keys() and list(old) != list(new):
+            yield f"{where}: the order of its states"
+    elif old != new and where not in _MAY_CHANGE:
+        yield f"{where}: was {old!r:.80}, is now {new!r:.80}"

@@ -1,0 +1,135 @@
+"""What happens between trials: pages, calibration, the operator's keys. All of it is logged."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..analysis.session_writer import RunWriter
+from ..hardware import keys
+from ..hardware.errors import OperatorQuit
+from ..hardware.scene import Scene
+from .attempt import Attempt
+from .engine.ways import Timing
+from .loop import FrameLoop
+from .pages import PROMPT, page, show_page
+from .schedule import Schedule
+
+MESSAGE_DURATION = 800.0
+
+
+class Flow:
+    def __init__(
+        self,
+        schedule: Schedule,
+        loop: FrameLoop,
+        writer: RunWriter,
+        timing: Timing,
+        remember: Callable[[], Any],
+    ) -> None:
+        self._schedule, self._loop, self._writer = schedule, loop, writer
+        self._timing, self._remember = timing, remember
+        self._spec, scope = schedule.paradigm.spec, schedule.block_scope()
+        self._foreground = scope.paint(self._spec.foreground(scope), timing.white)
+        self._backdrop = Scene(scope.paint(self._spec.background(scope), timing.white))
+        self._since_calibration: int | None = None
+        self._since_drift_check = self._failures_in_a_row = 0
+
+    def run(self, max_trials: int | None) -> None:
+        """Run until the session is finished or has this many valid trials. May raise OperatorQuit."""
+        schedule, announced = self._schedule, None
+        while not schedule.finished and (max_trials is None or schedule.valid < max_trials):
+            if schedule.block_index != announced:
+                self._begin_block(resumed=announced is None)
+                announced = schedule.block_index
+            self._serve_operator()
+            self._keep_calibrated()
+            self._attempt()
+        if schedule.finished:
+            self._writer.log("finished", time=self._now())
+            self._show(self._spec.goodbye(schedule.block_scope()), 2 * MESSAGE_DURATION)
+
+    def _begin_block(self, *, resumed: bool) -> None:
+        schedule = self._schedule
+        scope, index = schedule.block_scope(), schedule.block_index
+        design = scope.phase.spec.design
+        if resumed or schedule.plan[index - 1].phase != schedule.block.phase:
+            for instruction in design.instructions:
+                self._show(instruction(scope))
+        if self._since_calibration is None:
+            self._calibrate()
+        self._writer.log("block", time=self._now(), phase=schedule.block.phase, block=scope["block"])
+        self._show("Practice" if scope["practice"] else design.before_block(scope))
+        if self._since_calibration and not self._calibration_is_due():
+            self._check_drift()
+
+    def _attempt(self) -> None:
+        attempt = Attempt(self._schedule, self._timing, self._writer, self._loop.mouse)
+        attempt.run(self._loop, self._remember)
+        failure = attempt.row["failure"]
+        if failure is None:
+            self._since_calibration = (self._since_calibration or 0) + 1
+            self._since_drift_check, self._failures_in_a_row = self._since_drift_check + 1, 0
+        self._failures_in_a_row += failure in self._spec.calibration.failures
+        if message := self._spec.failure_messages.get(failure):
+            self._show(message(attempt.trial.scope), MESSAGE_DURATION)
+
+    def _serve_operator(self) -> None:
+        requests = self._loop.requests
+        while requests:
+            request = keys.QUIT if keys.QUIT in requests else requests.pop(0)
+            if request == keys.QUIT:
+                raise OperatorQuit
+            if request == keys.RECALIBRATE:
+                self._calibrate()
+            elif request == keys.PAUSE:
+                self._writer.log("pause", time=self._now())
+                self._show("Paused")
+                self._writer.log("pause_ended", time=self._now())
+            elif request == keys.NOTE:
+                self._take_note()
+
+    def _take_note(self) -> None:
+        """The operator types blind, so that the participant does not read it."""
+        loop, typed = self._loop, ""
+        scene = self._page("One moment, please.")
+        while keys.QUIT not in loop.requests and not typed.endswith("\n"):
+            loop.draw(scene, None)
+            loop.display.swap()
+            for event in loop.display.inputs():
+                if event.kind == "key" and not typed.endswith("\n"):
+                    typed = typed[:-1] if event.key == "backspace" else typed + keys.character(event.key)
+        self._writer.log("note", time=self._now(), attempt=self._schedule.attempts, text=typed.strip())
+
+    def _calibration_is_due(self) -> bool:
+        every = self._spec.calibration.every
+        return every is not None and (self._since_calibration or 0) >= every
+
+    def _keep_calibrated(self) -> None:
+        rules = self._spec.calibration
+        if self._calibration_is_due():
+            self._calibrate()
+        elif (
+            self._failures_in_a_row >= rules.after_failures
+            or self._since_drift_check == rules.drift_check_every
+        ):
+            self._check_drift()
+
+    def _check_drift(self) -> None:
+        self._since_drift_check = self._failures_in_a_row = 0
+        if not self._loop.tracker.check_drift(self._spec.calibration, self._backdrop):
+            self._calibrate()
+
+    def _calibrate(self) -> None:
+        self._loop.tracker.calibrate(self._spec.calibration, self._backdrop)
+        self._since_calibration = self._since_drift_check = self._failures_in_a_row = 0
+
+    def _show(self, text: str, duration: float | None = None) -> None:
+        if text.strip():
+            show_page(self._loop, self._page(text if duration else f"{text.strip()}\n\n{PROMPT}"), duration)
+        if keys.QUIT in self._loop.requests and not self._schedule.finished:
+            raise OperatorQuit
+
+    def _page(self, text: str) -> Scene:
+        return page(text, self._foreground, self._backdrop.background, self._loop.display.projection)
+
+    def _now(self) -> float:
+        return self._loop.display.clock.now()

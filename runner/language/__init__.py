@@ -1,0 +1,1 @@
+"""The paradigm language: from YAML text to a checked `Paradigm`."""

@@ -1,0 +1,187 @@
+"""Loads a paradigm: its bases, overrides and trial lists, and then every check that needs no rig."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...analysis.errors import DataError
+from ...hardware.units import UNIT
+from ..catalogue import built_in_paradigms, find_paradigm
+from ..errors import FileProblems, Place, UserError, suggestion
+from .expression import Expression
+from .kinds import Mistake
+from .names import Names
+from .schema import ParadigmFile, Phase
+from .source import Source, Trail, overlay, parse_source, read_source
+from .structure import check_structure
+from .validation import validate
+
+MOST_BASES = 10
+MAIN_PHASE = "main"
+
+
+@dataclass(frozen=True)
+class CheckedPhase:
+    name: str
+    spec: Phase
+    names: Names
+    trail: Trail
+
+
+@dataclass(frozen=True)
+class Paradigm:
+    """A study. Its expressions are sound unless `source.problems` says otherwise."""
+
+    spec: ParadigmFile
+    source: Source
+    phases: dict[str, CheckedPhase]
+    folder: Path
+    """Where the files that it names are looked for."""
+    has_faulty_parts: bool = False
+    """Whether its mistakes go beyond misspelt and repeated keys, so that no trial can be built."""
+
+    def as_yaml(self) -> str:
+        """The whole of it in one file, with its bases and overrides applied."""
+        return yaml.safe_dump(
+            self.source.data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Compiled expressions cannot be pickled, so a worker compiles them again."""
+        return _checked, (self.source, self.folder)
+
+    def code_files(self) -> list[Path]:
+        """The user's own Python files that it names."""
+        named = {("observer", "code"): self.spec.observer.code or ""} | {
+            (*phase.trail, "design", "generate", number): generator.code
+            for phase in self.phases.values()
+            for number, generator in enumerate(phase.spec.design.generate)
+        }
+        return [
+            self.beside(trail, code.rpartition(":")[0]) for trail, code in named.items() if ".py:" in code
+        ]
+
+    def beside(self, trail: Trail, name: str) -> Path:
+        """A file named in this part of the paradigm, which may have come from a base in another folder."""
+        return self.source.folders.get(self.source.place(trail).file, self.folder) / name
+
+
+def load_paradigm(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Paradigm:
+    """A built-in paradigm or a file. `overrides` sets parameters, written as in the file: `{"size": "2 deg"}`."""
+    paradigm = draft_paradigm(name, overrides)
+    paradigm.source.raise_problems()
+    return paradigm
+
+
+def draft_paradigm(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Paradigm:
+    """As `load_paradigm`, but mistakes stay in `source.problems` wherever the rest can still be checked."""
+    path = find_paradigm(name)
+    source = _with_bases(path, [])
+    for key, value in (overrides or {}).items():
+        _override(source, key, value)
+    _inline_trial_lists(source)
+    return _checked(source, Path.cwd() if path in built_in_paradigms().values() else path.resolve().parent)
+
+
+def stored_paradigm(data: dict[str, Any], session: Path) -> Paradigm:
+    """The paradigm that a session holds. No file or code that it names is touched."""
+    paradigm = _checked(Source(str(session), data), session)
+    paradigm.source.raise_problems()
+    return paradigm
+
+
+def _with_bases(path: Path, variants: list[Path]) -> Source:
+    source = read_source(path)
+    source.data = {"name": _default_name(path)} | source.data
+    if (base := source.data.pop("extends", None)) is None:
+        return source
+    try:
+        base_path = find_paradigm(str(base), path.parent)
+        if base_path.resolve() in [*variants, path.resolve()] or len(variants) >= MOST_BASES:
+            raise UserError(f"This goes round in a circle, or through more than {MOST_BASES} files.")
+    except UserError as error:
+        source.complain(("extends",), f"extends: {error}")
+        raise FileProblems(source.problems) from None
+    return overlay(_with_bases(base_path, [*variants, path.resolve()]), source)
+
+
+def _default_name(path: Path) -> str:
+    name = path.resolve().parent.name if path.stem == "paradigm" else path.stem
+    return re.sub(r"[^\w. -]", "_", name).lstrip(". -")[:64] or "paradigm"
+
+
+def _override(source: Source, key: str, value: Any) -> None:
+    trail = (
+        ("observer", "with", key.removeprefix("observer."))
+        if key.startswith("observer.")
+        else ("parameters", key)
+    )
+    holder = source.data
+    for step in trail[:-1]:
+        holder = holder.setdefault(step, {}) if isinstance(holder, dict) else None
+    if not isinstance(holder, dict) or (trail[0] == "parameters" and key not in holder):
+        raise UserError(f"--set: the paradigm has no parameter {key!r}.{suggestion(key, holder or ())}")
+    holder[trail[-1]] = str(value) if isinstance(value, Path) else value
+    source.places[trail] = Place(f"--set {key}")
+
+
+def parse_overrides(settings: list[str]) -> dict[str, Any]:
+    """From the command line's `NAME=VALUE`."""
+    overrides = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals:
+            raise UserError(f"--set needs NAME=VALUE, got {setting!r}.")
+        overrides[key.strip()] = parse_source(text, f"--set {key}").data
+    return overrides
+
+
+def _inline_trial_lists(source: Source) -> None:
+    """Put each CSV file's rows into the paradigm, so that a session holds them and a change is noticed."""
+    phases = source.data.get("phases")
+    holders = {(): source.data} | {
+        ("phases", name): phases[name] for name in (phases if isinstance(phases, dict) else ())
+    }
+    for trail, holder in holders.items():
+        design = holder.get("design") if isinstance(holder, dict) else None
+        if isinstance(design, dict) and isinstance(name := design.get("conditions"), str):
+            where = (*trail, "design", "conditions")
+            try:
+                name = Expression(name, template=True)(source.data.get("parameters") or {})
+                design["conditions"] = _read_rows(Path(source.place(where).file).parent / name)
+            except (DataError, Mistake) as error:
+                source.complain(where, f"conditions: {error}")
+                raise FileProblems(source.problems) from None
+
+
+def _read_rows(path: Path) -> list[dict[str, Any]]:
+    from ...analysis.tables import read_table
+
+    columns = {}
+    for header, cells in read_table(path).items():
+        match = re.fullmatch(rf"(.*?)\s*[(\[]({UNIT})[)\]]", str(header))
+        name = re.sub(r"\W+", "_", match[1] if match else str(header)).lower()
+        values = [
+            None if cell != cell else int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+            for cell in cells.tolist()
+        ]
+        columns[name] = [f"{value} {match[2]}" if match and value is not None else value for value in values]
+    return [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+
+def _checked(source: Source, folder: Path) -> Paradigm:
+    spec, left_out = validate(source, ParadigmFile)
+    harmless = 0 if left_out else len(source.problems)
+    for key in ("design", "trial", "record", "update") if spec.phases else ():
+        if key in source.data:
+            source.complain((key,), f"A paradigm with `phases` has its `{key}` inside each phase.")
+    phases = {}
+    for name, phase in (spec.phases or {MAIN_PHASE: spec}).items():
+        trail = ("phases", name) if spec.phases else ()
+        check_structure(source, spec, phase, trail, left_out)
+        phases[name] = CheckedPhase(name, phase, Names(source, spec, phase, trail, left_out), trail)
+    return Paradigm(spec, source, phases, folder, has_faulty_parts=len(source.problems) > harmless)

@@ -1,0 +1,245 @@
+"""The keys of a paradigm file. The checks, the JSON Schema and the reference page all come from here."""
+
+from itertools import permutations
+from math import perm
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, PositiveInt, StringConstraints, WithJsonSchema, model_validator
+
+from ...analysis.models import MODELS
+from ...hardware.rig import Geometry
+from ...hardware.settings import Settings
+from ...hardware.tracker_settings import Calibration
+from ...hardware.units import Milliseconds
+from ..errors import suggestion
+from .expression import Expression
+from .fields import Anything, Condition, Name, Number, Paint, Template, Templates, given
+from .kinds import LIST
+from .states import GazeRules, State
+from .stimuli import AnyStimulus
+
+MOST_TRIALS = 100_000
+
+
+def _levels(raw: Any) -> list[Any] | Expression:
+    if isinstance(raw, str):
+        return Expression(raw, LIST)
+    if isinstance(raw, dict) and set(raw) == {"permutations", "take"}:
+        items, take = raw["permutations"], raw["take"]
+        if (
+            isinstance(items, list)
+            and type(take) is int
+            and take > 0
+            and perm(len(items), take) <= MOST_TRIALS
+        ):
+            raw = [list(order) for order in permutations(items, take)]
+    if not (isinstance(raw, list) and raw):
+        raise ValueError("expected a list of levels, an expression, or `{permutations: [a, b, c], take: 2}`")
+    return raw
+
+
+def _rows(raw: Any) -> list[dict[str, Any]] | Expression:
+    if isinstance(raw, str):
+        return Expression(raw, template=True)
+    if not (isinstance(raw, list) and raw and all(isinstance(row, dict) for row in raw)):
+        raise ValueError("expected a CSV file's name, or a list of rows such as `{pair: AB, chance: 0.8}`")
+    if odd := [number for number, row in enumerate(raw, start=1) if set(row) != set(raw[0])]:
+        raise ValueError(f"row {odd[0]} has other keys than row 1")
+    return raw
+
+
+Levels = Annotated[
+    list[Any] | Expression,
+    PlainValidator(_levels),
+    WithJsonSchema({"title": "levels", "type": ["array", "string", "object"]}),
+]
+Rows = Annotated[
+    list[dict[str, Any]] | Expression,
+    PlainValidator(_rows),
+    WithJsonSchema({"title": "rows, or a CSV file", "type": ["array", "string"]}),
+]
+Formulas = dict[Name, Anything]
+
+
+class Apparatus(Settings):
+    """What the study was designed for. Without a rig, it is checked and simulated on this."""
+
+    screen: Geometry = given(
+        {
+            "resolution": [1280, 1024],
+            "width": "40 cm",
+            "height": "30 cm",
+            "distance": "60 cm",
+            "refresh": "85 Hz",
+        }
+    )
+    """The screen."""
+    exact_refresh: bool = False
+    """Refuse a rig with another refresh rate."""
+    tracker: Literal["required", "optional"] = "required"
+    """With `optional`, a rig without a tracker may run it."""
+
+
+class Generator(Settings):
+    """Python that makes a trial's outlines or pictures, before the trial. Its arrays are stored with the session."""
+
+    code: str
+    """`file.py:function`, or `oculab.package.module:function`. It is called as `function(rng, **with)`."""
+    arguments: Formulas = given({}, alias="with")
+    """Its arguments."""
+    gives: dict[Name, Literal["array", "number", "text", "deg", "ms"]]
+    """The keys of the dict that it returns, which become names, and what each holds."""
+
+
+class Design(Settings):
+    """Which trials there are, and in what order."""
+
+    instructions: Templates = given([])
+    """Pages shown before the first trial."""
+    practice: Number = given(0)
+    """This many trials come first, as block 0, with `practice` true. They change no variable or staircase."""
+    blocks: Number = given(1)
+    """How many blocks."""
+    per_block: Formulas = given({})
+    """Values set or drawn for each block. Practice gets those of block 1."""
+    before_block: Template = given("Block {block} of {blocks}")
+    """The page that starts each block, and so the break between blocks. Empty text shows none."""
+    factors: dict[Name, Levels] = given({})
+    """A block holds every combination of levels."""
+    conditions: Rows | None = None
+    """Rows of values that belong together, crossed with the factors. A CSV header may give a unit: `size (deg)`."""
+    exclude: Condition | None = None
+    """Combinations to leave out."""
+    repeats: Number = given(1)
+    """How often each combination comes in a block. It may depend on the factors."""
+    balance: dict[Name, Levels] = given({})
+    """Not crossed, but dealt out as evenly as can be within each combination, over the session."""
+    order: Literal["shuffled", "listed"] = "shuffled"
+    """Within a block."""
+    draw: Formulas = given({})
+    """Values set or drawn before each attempt, in this order. They are recorded."""
+    generate: list[Generator] = given([])
+    """Run after the draws."""
+    failed_trials: Literal["repeat_in_block", "drop"] = "repeat_in_block"
+    """A repeated trial goes to a random later place in its block."""
+    max_attempts: PositiveInt = 10
+    """A trial that has failed this often is dropped."""
+
+
+class Phase(Settings):
+    """A part of a session with a design and a trial of its own."""
+
+    design: Design = given({})
+    """Its trials."""
+    trial: dict[Name, State] = given({}, max_length=200)
+    """The states of a trial. It begins in the first."""
+    define: Formulas = given({})
+    """Names for expressions. Each is worked out when it is used."""
+    record: Formulas = given({})
+    """Like `define`, and stored as columns of `.trials` when the attempt ends."""
+    update: Formulas = given({})
+    """New values for `variables`, after each valid trial."""
+
+
+class Staircase(Settings):
+    """A value that falls after correct answers and rises after wrong ones."""
+
+    start: Anything
+    """Its first value."""
+    step: Anything
+    """What is added or taken away; on a `log` scale, the factor."""
+    scale: Literal["linear", "log"] = "linear"
+    """How the step is applied."""
+    lowest: Anything
+    """It never goes below this."""
+    highest: Anything
+    """Or above this."""
+    correct: Condition
+    """Whether a valid trial was correct. `none` leaves the staircase alone."""
+    down: PositiveInt = 2
+    """Correct answers in a row before a step down: 2 converges on 70.7%, and 3 on 79.4%."""
+    up: PositiveInt = 1
+    """Wrong answers in a row before a step up."""
+    per: Anything | None = None
+    """Keep a separate staircase for each value of this, such as a factor."""
+
+
+class Observer(Settings):
+    """The simulated participant."""
+
+    code: str | None = None
+    """`file.py:Class` or `oculab.package.module:Class`. Without it, the general observer performs the trials."""
+    options: dict[Name, Any] = given({}, alias="with")
+    """The class's keyword arguments, as plain values. `--set observer.NAME=VALUE` changes one."""
+    answer: Anything | None = None
+    """For the general observer: the correct key, or the stimulus to click."""
+    strength: Number | None = None
+    """For the general observer: the signal as a multiple of its threshold, where it is 82% correct of two."""
+
+
+class Analysis(Settings):
+    """What `oculab analyse` does. Further keys are options of the model."""
+
+    model_config = Settings.model_config | {"extra": "allow"}
+
+    model: str = "general"
+    """One of: general, mixture, uncertainty, pursuit, qlearning, decode."""
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        if self.model not in MODELS:
+            raise ValueError(f"there is no model {self.model!r}.{suggestion(self.model, MODELS)}".rstrip("."))
+        return self
+
+
+class ParadigmFile(Phase):
+    """A study. It has one `trial`, or several `phases`."""
+
+    name: Annotated[str, StringConstraints(pattern=r"^\w[\w. -]{0,63}$")] = "paradigm"
+    """The name that sessions record; by default that of the file or its folder."""
+    title: str = ""
+    """One line about it."""
+    reference: str = ""
+    """The paper that it follows."""
+    extends: str | None = None
+    """A built-in paradigm or a file. Mappings merge by key, anything else replaces, and `null` removes a key."""
+    apparatus: Apparatus = given({})
+    """What it was designed for."""
+    parameters: dict[Name, Any] = given({})
+    """Plain values, which `--set NAME=VALUE` overrides."""
+    colours: dict[Name, Paint] = given({})
+    """Named colours. Any CSS colour name is known too."""
+    background: Paint = given("grey(0.2)")
+    """The screen's colour."""
+    foreground: Paint = given("white")
+    """The colour of pages, and of stimuli that name none."""
+    sessions: Annotated[PositiveInt, Field(le=100)] = 1
+    """How many sessions a participant does."""
+    counterbalance: dict[Name, Levels] = given({})
+    """Participants get the combinations of these levels in turn."""
+    per_participant: Formulas = given({})
+    """Values set or drawn once for a participant, the same in all their sessions."""
+    per_session: Formulas = given({})
+    """Values set or drawn for each session."""
+    variables: dict[Name, Any] = given({})
+    """Starting values of what lasts across a session's trials and phases. A trial records those that it began with."""
+    staircases: dict[Name, Staircase] = given({})
+    """Each is a name for its present value."""
+    stimuli: dict[Name, AnyStimulus] = given({})
+    """What states can show."""
+    phases: dict[Name, Phase] = given({})
+    """Instead of `design`, `trial`, `record` and `update`: several of each, run in this order."""
+    failure_messages: dict[Name, Template] = given({})
+    """What to tell the participant after an attempt that failed, by reason."""
+    goodbye: Template = given("The session is over. Thank you.")
+    """The last page."""
+    gaze: GazeRules = given({})
+    """How samples are judged."""
+    calibration: Calibration = given({})
+    """When and how the tracker is calibrated."""
+    time_limit: Milliseconds = given("10 min")
+    """An attempt that lasts longer fails as `timed_out`."""
+    observer: Observer = given({})
+    """The simulated participant."""
+    analysis: Analysis = given({})
+    """What `oculab analyse` does."""

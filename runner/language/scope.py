@@ -1,0 +1,121 @@
+"""The values of names while a paradigm runs, and how they are stored."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from PIL import ImageColor
+
+from ...hardware.colour import Colour, from_srgb
+from ..errors import suggestion
+from . import kinds
+from .expression import Expression
+from .functions import FILE, NOTE, RNG
+from .kinds import Mistake
+from .paradigm import CheckedPhase, Paradigm
+
+Values = dict[str, Any]
+
+
+def stream(*key: Any) -> np.random.Generator:
+    """Random numbers that depend on the key alone, so that no draw shifts any other."""
+    digest = hashlib.sha256(json.dumps(key).encode()).digest()
+    return np.random.default_rng(int.from_bytes(digest[:16]))
+
+
+class Scope(dict[str, Any]):
+    """Holds what is known, and works out the rest on demand: definitions, results and bare words."""
+
+    def __init__(self, paradigm: Paradigm, phase: CheckedPhase, values: Mapping[str, Any]) -> None:
+        parameters = {name: kinds.literal(raw)[0] for name, raw in paradigm.spec.parameters.items()}
+        hidden = {NOTE: lambda _: None, FILE: lambda name: (paradigm.folder / name).expanduser().resolve()}
+        super().__init__({"index": 0, **hidden, **parameters, **values})
+        self.paradigm, self.phase, self.formulas = paradigm, phase, phase.names.formulas
+        self.result: Callable[[str], Any] = lambda _: None
+
+    def __missing__(self, name: str) -> Any:
+        if name in self.formulas:
+            return self.formulas[name](self)
+        return self.result(name) if name in self.phase.names.kinds else name
+
+    def draw(self, formulas: Mapping[str, Expression], *key: Any) -> Values:
+        """Work out these values in turn, each with a random stream of its own, and keep them."""
+        for name, formula in formulas.items():
+            self[name] = self.evaluate(formula, *key, name)
+        return {name: self[name] for name in formulas}
+
+    def evaluate(self, formula: Expression, *key: Any) -> Any:
+        if formula.random:
+            self[RNG] = stream(*key)
+        return formula(self)
+
+    def paint(self, value: Any, white: float | None) -> Colour:
+        """A colour from what a colour field gave: a colour, a name, or a luminance on a screen with this white."""
+        if isinstance(value, str) and value in self.paradigm.spec.colours:
+            named = self.paradigm.spec.colours[value](self)
+            value = named if named == value or named not in self.paradigm.spec.colours else None
+        if isinstance(value, Colour):
+            return value
+        if isinstance(value, int | float):
+            if white is None:
+                raise Mistake(
+                    "a luminance in cd/m2 needs the rig's `luminance` table, or the screen's `white`"
+                )
+            if not 0 <= value <= white:
+                raise Mistake(f"{value:g} cd/m2 is beyond this screen, whose white has {white:g} cd/m2")
+            return Colour(*[value / white] * 3)
+        try:
+            return from_srgb(*ImageColor.getrgb(str(value))[:3])
+        except ValueError:
+            known = [*self.paradigm.spec.colours, *ImageColor.colormap]
+            raise Mistake(f"{value!r} is no colour.{suggestion(str(value), known)}") from None
+
+
+def packed(value: Any, store: Callable[[np.ndarray], str] | None = None) -> Any:
+    """A value as JSON. Arrays go to `store`, which names them."""
+    if isinstance(value, complex):
+        return {"$position": [value.real, value.imag]}
+    if isinstance(value, Colour):
+        return {"$colour": list(value)}
+    if isinstance(value, np.ndarray) and store:
+        return {"$asset": store(value)}
+    if isinstance(value, Mapping):
+        return {key: packed(item, store) for key, item in value.items()}
+    return [packed(item, store) for item in value] if isinstance(value, list | tuple) else value
+
+
+def unpacked(value: Any, load: Callable[[str], np.ndarray] | None = None) -> Any:
+    match value:
+        case {"$position": [x, y]}:
+            return complex(x, y)
+        case {"$colour": channels}:
+            return Colour(*channels)
+        case {"$asset": name} if load:
+            return load(name)
+        case dict():
+            return {key: unpacked(item, load) for key, item in value.items()}
+        case list():
+            return [unpacked(item, load) for item in value]
+    return value
+
+
+def columns(values: Mapping[str, Any], kind_of: Mapping[str, kinds.Kind]) -> Values:
+    """Packed values as the cells of a table: a position takes two, and a list becomes text."""
+    row: Values = {}
+    for name, value in values.items():
+        kind = kind_of.get(name, kinds.ANY)
+        if kind.name == "point" or (isinstance(value, dict) and "$position" in value):
+            row[f"{name}_x"], row[f"{name}_y"] = value["$position"] if value else (None, None)
+        else:
+            row[name] = _cell(kinds.for_people(value, kind))
+    return row
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value.get("$asset") or _cell(list(value.values()))
+    if isinstance(value, list):
+        return " ".join(f"{item:.6g}" if isinstance(item, float) else str(_cell(item)) for item in value)
+    return value

@@ -1,0 +1,426 @@
+"""The stimuli that a paradigm can show: the keys of each, and the shapes that it becomes."""
+
+import cmath
+import math
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ...hardware import scene
+from ...hardware.colour import Colour
+from ...hardware.scene import Item, Shape
+from ...hardware.settings import Settings
+from .expression import LIVE, Expression, Scope
+from .fields import (
+    Angle,
+    Anything,
+    Condition,
+    Number,
+    Paint,
+    PerAngle,
+    Point,
+    Points,
+    Rate,
+    Speed,
+    Template,
+    Templates,
+    Time,
+    expressions,
+    given,
+)
+from .kinds import Mistake
+
+MOST_COPIES = 500
+LARGEST = 120.0  # deg
+
+
+class Brush(NamedTuple):
+    """What a stimulus needs to become shapes."""
+
+    scope: Scope
+    name: str
+    colour: Colour
+    background: Colour
+    paint: Callable[[Any], Colour]
+    picture: Callable[[str], np.ndarray]
+
+    def value(self, field: Expression, low: float = -math.inf, high: float = math.inf) -> float:
+        value = field(self.scope)
+        if not isinstance(value, int | float) or not low <= value <= high:
+            limits = f" from {low:g} to {high:g}" if high < math.inf else ""
+            raise Mistake(f"`{field.raw}` gives {value}, but {self.name} needs a number{limits}", field.trail)
+        return value
+
+    def size(self, field: Expression) -> float:
+        return self.value(field, 0.001, LARGEST)
+
+    @property
+    def seed(self) -> int:
+        """Differs by trial and by stimulus, and is the same in a replay."""
+        return zlib.crc32(self.name.encode(), self.scope["(seed)"])
+
+
+class Stimulus(Settings):
+    at: Point = given([0, 0])
+    """Its centre. In a group, this counts from the group's centre and turns with it. At `none` it is not shown."""
+    rotation: Angle = given(0)
+    """Anticlockwise."""
+    colour: Paint | None = None
+    """A name, `'#rrggbb'`, `lch()`, `rgb()`, `grey()` or a luminance. By default the group's, or the foreground."""
+    opacity: Number = given(1)
+    """From 0 to 1."""
+    when: Condition | None = Field(default=None, alias="if")
+    """It is shown only while this holds."""
+    copies: Number | None = None
+    """Show this many, with `index` counting from 0."""
+    role: Template | None = None
+    """What it means to a simulated observer, such as `fixation`, `goal` or `distractor`."""
+
+    @property
+    def animated(self) -> bool:
+        """Whether it changes although none of its keys does."""
+        return isinstance(self, Dots | Slider) or any(part.animated for part in getattr(self, "parts", ()))
+
+    @cached_property
+    def rank(self) -> int:
+        return LIVE if self.animated else max(expression.rank for _, expression in expressions(self))
+
+    def shapes(self, brush: Brush) -> Iterator[Item]:
+        """Its items, about its own centre. Their names are suffixes."""
+        yield Item("", self.shape(brush))
+
+    def shape(self, brush: Brush) -> Shape:
+        raise NotImplementedError
+
+
+class _Outlined(Stimulus):
+    line_width: Angle | None = None
+    """With it, only an outline is drawn, inside the size."""
+    fill: Paint | None = None
+    """The colour within an outline."""
+
+    def style(self, brush: Brush) -> tuple[Any, ...]:
+        if self.line_width is None:
+            return (brush.colour,)
+        return self.fill and brush.paint(self.fill(brush.scope)), brush.colour, brush.size(self.line_width)
+
+
+class _Box(Stimulus):
+    width: Angle
+    """Its width."""
+    height: Angle | None = None
+    """By default, the width."""
+
+    def sides(self, brush: Brush) -> tuple[float, float]:
+        return brush.size(self.width), brush.size(self.height or self.width)
+
+
+class _Round(Stimulus):
+    size: Angle
+    """Its diameter."""
+
+    def sides(self, brush: Brush) -> tuple[float, float]:
+        return (size := brush.size(self.size)), size
+
+
+class Circle(_Round, _Outlined):
+    """A disc or a ring."""
+
+    type: Literal["circle"]
+
+    def shape(self, brush: Brush) -> Shape:
+        return scene.Circle(*self.sides(brush), *self.style(brush))
+
+
+class Rectangle(_Box, _Outlined):
+    """A rectangle, a bar or a frame."""
+
+    type: Literal["rectangle"]
+
+    def shape(self, brush: Brush) -> Shape:
+        return scene.Rectangle(*self.sides(brush), *self.style(brush))
+
+
+class Area(_Box):
+    """An invisible interest area. `NAME.dwell` and `NAME.entered` measure the gaze within it."""
+
+    type: Literal["area"]
+
+    def shapes(self, brush: Brush) -> Iterator[Item]:
+        yield Item("", scene.Rectangle(*self.sides(brush), None), opacity=0, role="area")
+
+
+class Line(Stimulus):
+    """A line from `at` to another point."""
+
+    type: Literal["line"]
+    to: Point
+    """Its far end, counted from `at`."""
+    line_width: Angle = given("0.1 deg")
+    """Its thickness."""
+
+    def shapes(self, brush: Brush) -> Iterator[Item]:
+        if end := self.to(brush.scope):
+            # Rounded, so that a line which only turns keeps its shape and needs no new texture.
+            bar = scene.Rectangle(min(round(abs(end), 6), LARGEST), brush.size(self.line_width), brush.colour)
+            yield Item("", bar, end / 2, math.degrees(cmath.phase(end)))
+
+
+class Cross(_Round):
+    """A fixation cross."""
+
+    type: Literal["cross"]
+    line_width: Angle = given("0.08 deg")
+    """The thickness of its arms."""
+
+    def shape(self, brush: Brush) -> Shape:
+        return scene.Cross(*self.sides(brush), brush.colour, brush.size(self.line_width))
+
+
+class Polygon(Stimulus):
+    """A filled outline."""
+
+    type: Literal["polygon"]
+    points: Points
+    """A list of positions, or a generator's array of x and y in degrees."""
+    scale: Number = given(1)
+    """Multiplies every point."""
+
+    def shape(self, brush: Brush) -> Shape:
+        points = np.asarray(self.points(brush.scope))
+        if points.dtype.kind not in "ifc" or points.shape[1:] not in ((), (2,)) or points.size < 3:
+            raise Mistake(f"{brush.name} needs at least three points")
+        points = brush.value(self.scale, 1e-6, 1e6) * (points @ [1, 1j] if points.ndim == 2 else points + 0j)
+        width, height = (2 * float(abs(part).max()) for part in (points.real, points.imag))
+        if not 0 < min(width, height) <= max(width, height) <= 2 * LARGEST:
+            raise Mistake(f"{brush.name} is {width:g} by {height:g} deg, which cannot be drawn")
+        return scene.Polygon(width, height, tuple(points.tolist()), brush.colour)
+
+
+class Text(Stimulus):
+    """Centred text."""
+
+    type: Literal["text"]
+    text: Template
+    """`{expression}` is filled in, and `{latency:.0f}` sets the decimals."""
+    height: Angle = given("0.7 deg")
+    """The size of the letters."""
+    width: Angle = given("20 deg")
+    """Lines wrap here."""
+
+    def shape(self, brush: Brush) -> Shape:
+        height = brush.value(self.height, 0.05, 20)
+        return scene.Text(brush.size(self.width), height, self.text(brush.scope), brush.colour)
+
+
+class Image(Stimulus):
+    """A picture from a file or a generator. Given both sides, it fits within them and keeps its proportions."""
+
+    type: Literal["image"]
+    file: Template | None = None
+    """Its file, such as `pictures/{name}.jpg`."""
+    pixels: Anything | None = None
+    """Instead of a file, a generator's array of uint8: grey, RGB or RGBA."""
+    width: Angle
+    """Its width."""
+    height: Angle | None = None
+    """Its greatest height."""
+
+    def shape(self, brush: Brush) -> Shape:
+        pixels = (
+            brush.picture(self.file(brush.scope)) if self.file else self.pixels and self.pixels(brush.scope)
+        )
+        if not isinstance(pixels, np.ndarray) or pixels.dtype != np.uint8 or pixels.ndim not in (2, 3):
+            raise Mistake(f"{brush.name} needs a `file`, or `pixels` that are an array of uint8")
+        proportion = pixels.shape[0] / pixels.shape[1]
+        width = min(brush.size(self.width), brush.size(self.height) / proportion if self.height else LARGEST)
+        return scene.Picture(width, width * proportion, pixels)
+
+
+class Noise(_Round):
+    """A disc of posterised white noise around the background's luminance, new in each trial."""
+
+    type: Literal["noise"]
+    contrast: Number
+    """Michelson contrast between the lightest and the darkest tone, from 0 to 1."""
+    tones: Number = given(3)
+    """How many tones."""
+    grain: Angle = given("0.1 deg")
+    """The side of one square of noise."""
+
+    def shape(self, brush: Brush) -> Shape:
+        contrast, tones = brush.value(self.contrast, 0, 1), round(brush.value(self.tones, 2, 256))
+        grain = brush.value(self.grain, brush.size(self.size) / 2000, LARGEST)
+        return scene.Noise(*self.sides(brush), brush.background, contrast, tones, grain, brush.seed)
+
+
+class Gabor(_Round):
+    """A grating under a Gaussian window, around the background's luminance. Unrotated, its stripes are upright."""
+
+    type: Literal["gabor"]
+    frequency: PerAngle
+    """Cycles per degree."""
+    contrast: Number = given(1)
+    """Michelson contrast, from 0 to 1."""
+    phase: Angle = given(0)
+    """At 0, the centre is light."""
+    sigma: Angle | None = None
+    """The window's SD; by default a sixth of the size."""
+
+    def shape(self, brush: Brush) -> Shape:
+        sides = self.sides(brush)
+        wave = brush.value(self.contrast, 0, 1), brush.value(self.frequency, 0, 60), brush.value(self.phase)
+        return scene.Gabor(
+            *sides, brush.background, *wave, brush.size(self.sigma) if self.sigma else sides[0] / 6
+        )
+
+
+class Dots(_Round):
+    """Random dots in a round field. The coherent ones move in the direction of `rotation`."""
+
+    type: Literal["dots"]
+    speed: Speed
+    """Of every dot."""
+    coherence: Number = given(1)
+    """The share that moves together, from 0 to 1."""
+    count: Number = given(100)
+    """How many dots."""
+    dot_size: Angle = given("0.12 deg")
+    """The diameter of one."""
+    lifetime: Time = given("200 ms")
+    """After this, a dot is reborn elsewhere."""
+
+    def shape(self, brush: Brush) -> Shape:
+        dots = round(brush.value(self.count, 1, 10_000)), brush.size(self.dot_size), brush.value(self.speed)
+        life = brush.value(self.coherence, 0, 1), brush.value(self.lifetime, 1, 1e7)
+        return scene.Dots(*self.sides(brush), brush.colour, *dots, *life, brush.seed)
+
+
+class Aperture(_Round):
+    """Hides what is listed before it, except within a round window. By default it has the background's colour."""
+
+    type: Literal["aperture"]
+
+    def shape(self, brush: Brush) -> Shape:
+        return scene.Aperture(*self.sides(brush), brush.colour if self.colour else brush.background)
+
+
+class Beep(Stimulus):
+    """A tone that starts when its state is first shown."""
+
+    type: Literal["beep"]
+    frequency: Rate = given("880 Hz")
+    """Its pitch."""
+    duration: Time = given("100 ms")
+    """Its length."""
+    volume: Number = given(0.5)
+    """From 0 to 1."""
+
+    def shape(self, brush: Brush) -> Shape:
+        pitch = 1000 * brush.value(self.frequency, 0.02, 20)
+        return scene.Beep(0, 0, pitch, brush.value(self.duration, 1, 10_000), brush.value(self.volume, 0, 1))
+
+
+class Slider(Stimulus):
+    """A scale to click or drag on. `NAME.value` is its reading, and `NAME.answered` says whether it was used."""
+
+    type: Literal["slider"]
+    low: Number
+    """The value at its left end."""
+    high: Number
+    """The value at its right end."""
+    width: Angle = given("14 deg")
+    """Its length."""
+    labels: Templates = given([])
+    """Spread evenly below it."""
+    unsure: bool = False
+    """Add a "?" button, which answers without a value."""
+
+    def shapes(self, brush: Brush) -> Iterator[Item]:
+        width, value = brush.size(self.width), brush.scope[f"{brush.name}.value"]
+        yield Item("", scene.Rectangle(width + 1, 1.2, None), opacity=0, role="slider")
+        yield Item(".track", scene.Rectangle(width, 0.08, brush.colour))
+        for place, label in zip(np.linspace(-width / 2, width / 2, len(self.labels)).tolist(), self.labels):
+            yield Item(f".tick{place}", scene.Rectangle(0.06, 0.4, brush.colour), place)
+            yield Item(f".label{place}", scene.Text(6, 0.5, label(brush.scope), brush.colour), place - 0.8j)
+        low, high = brush.value(self.low), brush.value(self.high)
+        if low == high:
+            raise Mistake(f"{brush.name} needs different `low` and `high`")
+        place = 0 if value is None else width * ((value - low) / (high - low) - 0.5)
+        yield Item(".knob", scene.Circle(0.6, 0.6, brush.colour), place, opacity=float(value is not None))
+        if self.unsure:
+            chosen = value is None and brush.scope[f"{brush.name}.answered"]
+            frame = scene.Rectangle(1.1, 1.1, None, brush.colour, 0.22 if chosen else 0.05)
+            yield Item(".unsure", frame, width / 2 + 1.8, role="unsure")
+            yield Item(".mark", scene.Text(2, 0.6, "?", brush.colour), width / 2 + 1.8)
+
+
+class Group(Stimulus):
+    """Several stimuli that share a place, rotation and colour."""
+
+    type: Literal["group"]
+    parts: list["AnyStimulus"]
+    """Later parts cover earlier ones."""
+
+    def shapes(self, brush: Brush) -> Iterator[Item]:
+        for number, part in enumerate(self.parts):
+            for item in items_of(part, brush._replace(name=f"{brush.name}.{number}")):
+                yield item._replace(name=item.name.removeprefix(brush.name))
+
+
+AnyStimulus = Annotated[
+    Circle
+    | Rectangle
+    | Line
+    | Cross
+    | Polygon
+    | Text
+    | Image
+    | Noise
+    | Gabor
+    | Dots
+    | Aperture
+    | Beep
+    | Slider
+    | Area
+    | Group,
+    Field(discriminator="type"),
+]
+
+
+def items_of(stimulus: Stimulus, brush: Brush) -> Iterator[Item]:
+    """A stimulus's items in their places. They are named `NAME`, `NAME.PART` or `NAME.COPY`."""
+    if stimulus.copies is None:
+        yield from _placed(stimulus, brush)
+        return
+    for index in range(round(brush.value(stimulus.copies, 0, MOST_COPIES))):
+        scope = _WithIndex(brush.scope, index)
+        yield from _placed(stimulus, brush._replace(scope=scope, name=f"{brush.name}.{index}"))
+
+
+def _placed(stimulus: Stimulus, brush: Brush) -> Iterator[Item]:
+    scope = brush.scope
+    if (stimulus.when and not stimulus.when(scope)) or (at := stimulus.at(scope)) is None:
+        return
+    if stimulus.colour:
+        brush = brush._replace(colour=brush.paint(stimulus.colour(scope)))
+    rotation, opacity = brush.value(stimulus.rotation), brush.value(stimulus.opacity, 0, 1)
+    turn, role = cmath.rect(1, math.radians(rotation)), stimulus.role(scope) if stimulus.role else ""
+    for part in stimulus.shapes(brush):
+        placed = at + part.at * turn, rotation + part.rotation, opacity * part.opacity
+        yield Item(brush.name + part.name, part.shape, *placed, part.role or role)
+
+
+class _WithIndex(dict[str, Any]):
+    """A scope with one copy's `index`."""
+
+    def __init__(self, outer: Any, index: int) -> None:
+        super().__init__(index=index)
+        self.outer, self.formulas = outer, outer.formulas
+
+    def __missing__(self, name: str) -> Any:
+        return self.formulas[name](self) if name in self.formulas else self.outer[name]

@@ -1,0 +1,114 @@
+"""Holds a source against its pydantic model, and words each mistake for the person who wrote the file."""
+
+from copy import deepcopy
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from ..errors import FileProblems, closest, suggestion
+from .source import Source, Trail
+
+Model = TypeVar("Model", bound=BaseModel)
+_MOST_ROUNDS = 10
+
+
+def validate(source: Source, model: type[Model]) -> tuple[Model, list[Trail]]:
+    """The model, and the parts left out of it. Mistakes go to `source.problems`.
+
+    Each faulty part is mended or left out, so that later checks can still find the mistakes in the rest.
+    """
+    data, left_out = deepcopy(source.data), list[Trail]()
+    for _ in range(_MOST_ROUNDS):
+        try:
+            return model.model_validate(data), left_out
+        except ValidationError as failure:
+            errors = failure.errors()
+        # Renaming a misspelt key may supply a missing one, so unknown keys are dealt with first.
+        unknown = [error for error in errors if error["type"] == "extra_forbidden"]
+        faulty: list[Trail] = []
+        for error in unknown or errors:
+            trail, owner = _follow(error["loc"], data, model)
+            if unknown:
+                _mend_key(source, data, trail, owner, left_out)
+            else:
+                if not any(
+                    gone[: len(trail)] == trail for gone in left_out
+                ):  # Else it only follows from that.
+                    source.complain(trail, _wording(error, trail))
+                faulty.append(trail)
+        if () in faulty:
+            break
+        for trail in sorted(
+            set(faulty), key=lambda trail: [(isinstance(k, str), k) for k in trail], reverse=True
+        ):
+            del _at(data, trail[:-1])[trail[-1]]
+            left_out.append(trail)
+    raise FileProblems(source.problems)
+
+
+def _mend_key(source: Source, data: Any, trail: Trail, owner: type[BaseModel], left_out: list[Trail]) -> None:
+    key, mapping = str(trail[-1]), _at(data, trail[:-1])
+    keys = [field.alias or name for name, field in owner.model_fields.items()]
+    source.complain(trail, f"Unknown key {key!r}.{suggestion(key, keys)}")
+    value = mapping.pop(key)
+    if (meant := closest(key, keys)) and meant not in mapping:
+        mapping[meant] = value
+        moved = {old: place for old, place in source.places.items() if old[: len(trail)] == trail}
+        source.places |= {(*trail[:-1], meant, *old[len(trail) :]): place for old, place in moved.items()}
+    else:
+        left_out.append(trail)
+
+
+def _follow(location: Trail, data: Any, model: type[BaseModel]) -> tuple[Trail, type[BaseModel]]:
+    """The trail in the data to pydantic's location, which also names union members; and the model there."""
+    trail: Trail = ()
+    candidates = [model]
+    for step in location:
+        tagged = [each for each in candidates if step in _tags(each)]
+        if len(candidates) > 1 and tagged and isinstance(data, dict) and data.get("type") == step:
+            candidates = tagged
+        elif (isinstance(data, dict) and step in data) or (
+            isinstance(data, list) and isinstance(step, int) and step < len(data)
+        ):
+            trail, data = (*trail, step), data[step]
+            if len(candidates) == 1:
+                model = candidates[0]
+            fields = {field.alias or name: field for name, field in model.model_fields.items()}
+            if len(candidates) == 1 and step in fields:
+                candidates = _models(fields[str(step)].annotation) or candidates
+    return trail, model
+
+
+def _models(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [model for argument in get_args(annotation) for model in _models(argument)]
+
+
+def _tags(model: type[BaseModel]) -> tuple[Any, ...]:
+    return get_args(model.model_fields["type"].annotation) if "type" in model.model_fields else ()
+
+
+def _at(data: Any, trail: Trail) -> Any:
+    for step in trail:
+        data = data[step]
+    return data
+
+
+def _wording(error: Any, trail: Trail) -> str:
+    name = next((step for step in reversed(trail) if isinstance(step, str)), "the file")
+    given, context = error["input"], error.get("ctx", {})
+    match error["type"]:
+        case "missing" if isinstance(error["loc"][-1], str):
+            return f"{name} needs the key {error['loc'][-1]!r}."
+        case "union_tag_not_found":
+            return f"{name} needs the key 'type', such as `type: circle`."
+        case "union_tag_invalid":
+            choices = context["expected_tags"].replace("'", "").split(", ")
+            return f"{name}: there is no type {context['tag']!r}.{suggestion(context['tag'], choices)}"
+        case "value_error":
+            return f"{name}: {context['error']}."
+        case "model_type" | "dict_type" | "model_attributes_type":
+            return f"{name}: expected lines of `key: value`, got {given!r:.60}."
+        case _:
+            return f"{name}: {error['msg'].replace('Input should be', 'expected')}, got {given!r:.60}."

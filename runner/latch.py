@@ -1,0 +1,26 @@
+"""How late the frame loop dares to wait for gaze."""
+
+from collections import deque
+
+
+class Latch:
+    """The margin before a refresh: the time to draw, as measured, and an allowance for the swap."""
+
+    BACK_OFF, RECOVERY = 0.4, 0.002  # ms added after a miss, and taken off again at each refresh
+
+    def __init__(self, least: float, period: float) -> None:
+        self._least, self._most = least, period / 2
+        self._allowance = least
+        self._draws: deque[float] = deque([0.0], maxlen=8)
+
+    @property
+    def margin(self) -> float:
+        # The second slowest of the last draws: one hiccup should not cost the next eight refreshes.
+        return sorted(self._draws)[-2:][0] + self._allowance
+
+    def drew(self, duration: float) -> None:
+        self._draws.append(duration)
+
+    def swapped(self, *, missed: bool) -> None:
+        changed = self._allowance + (self.BACK_OFF if missed else -self.RECOVERY)
+        self._allowance = max(self._least, min(changed, self._most))

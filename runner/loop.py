@@ -1,0 +1,118 @@
+"""The frame loop, with late latching.
+
+The usual loop reads gaze, draws, and then waits in the swap, so a saccade takes 1.5 refreshes on average to
+change the screen. This one draws first, and goes on judging samples until just before the refresh.
+"""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
+
+from ..hardware import keys
+from ..hardware.display import Display, Input
+from ..hardware.scene import Scene
+from ..hardware.tracker import Sample, Tracker
+from .engine.trial import Trial
+from .latch import Latch
+from .watcher import Watcher
+
+BREAKS_OFF = (keys.QUIT, keys.RECALIBRATE, keys.SKIP)
+
+
+@dataclass
+class Recording:
+    """What went into an attempt, as rows of the session's streams. It is all that a replay needs."""
+
+    samples: list[Sample] = field(default_factory=list)
+    frames: list[tuple[Any, ...]] = field(default_factory=list)
+    inputs: list[tuple[Any, ...]] = field(default_factory=list)
+
+
+class FrameLoop:
+    def __init__(self, display: Display, tracker: Tracker, watchers: list[Watcher]) -> None:
+        self.display, self.tracker, self.watchers = display, tracker, watchers
+        self.requests: list[str] = []
+        """The operator's keys that have not been acted on."""
+        self.mouse = 0j
+        self._latch = Latch(display.screen.latch_margin, display.period)
+
+    def run(self, trial: Trial, recording: Recording) -> None:
+        """Run an attempt to its end, or until the operator breaks it off."""
+        display = self.display
+        self.draw(on_screen := Scene(trial.stage.background), None)
+        last = display.swap()
+        while not trial.finished and not (self.requests and set(self.requests) & set(BREAKS_OFF)):
+            refresh = display.next_refresh()
+            trial.aim(refresh)
+            self._poll(trial, recording)
+            scene = trial.scene()
+            # Planned changes and moving stimuli never wait: they must not risk their refresh.
+            waits = (
+                display.screen.latch == "late"
+                and trial.awaits_gaze
+                and (scene is on_screen or trial.follows_gaze)
+            )
+            if waits:
+                self._draw_late(trial, recording, refresh - display.screen.display_lag)
+            else:
+                self.draw(scene, trial)
+            time = display.swap()
+            missed = max(0, round((time - last) / display.period) - 1)
+            if waits:
+                self._latch.swapped(missed=missed > 0)
+            visit, scene, new_state = trial.visit, trial.scene(), trial.visit.start is None
+            if new_state or scene is not on_screen:
+                self.tracker.shown(visit.name, scene, time)
+            for watcher in self.watchers:
+                watcher.refreshed(trial, time, new_state)
+            recording.frames.append(
+                (time, refresh, missed, visit.name, len(recording.samples), len(recording.inputs))
+            )
+            trial.shown(time, missed)
+            last, on_screen = time, scene
+
+    def draw(self, scene: Scene, trial: Trial | None) -> None:
+        for watcher in self.watchers:
+            scene = watcher.decorate(scene, trial)
+        began = self.display.clock.now()
+        self.display.draw(scene)
+        self._latch.drew(self.display.clock.now() - began)
+
+    def inputs(self) -> list[Input]:
+        """The participant's new events. The operator's keys go to `requests`."""
+        events, now = self.display.inputs(), self.display.clock.now()
+        for watcher in self.watchers:
+            events = watcher.inputs(events, now)
+        for event in events:
+            if event.kind != "key":
+                self.mouse = complex(event.x, event.y)
+            elif event.key in keys.OPERATOR_KEYS:
+                self.requests.append(event.key)
+        return events and [
+            event for event in events if event.kind != "key" or event.key not in keys.OPERATOR_KEYS
+        ]
+
+    def _draw_late(self, trial: Trial, recording: Recording, blank: float) -> None:
+        drawn = None
+        if not trial.follows_gaze:
+            self.draw(drawn := trial.scene(), trial)
+        deadline = blank - self._latch.margin
+        while self.display.clock.step_toward(deadline):
+            self._poll(trial, recording)
+            if drawn and trial.scene() is not drawn:
+                break
+        if trial.scene() is not drawn:
+            self.draw(trial.scene(), trial)
+
+    def _poll(self, trial: Trial, recording: Recording) -> None:
+        samples = self.tracker.samples()
+        for event in self.inputs():
+            earlier = bisect_right(samples, event.time, key=itemgetter(0))
+            recording.samples += samples[:earlier]
+            trial.feed(samples[:earlier])
+            samples = samples[earlier:]
+            recording.inputs.append((*event, len(recording.samples)))
+            trial.handle(event)
+        recording.samples += samples
+        trial.feed(samples)

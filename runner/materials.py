@@ -1,0 +1,87 @@
+"""What a paradigm brings besides its YAML: Python code and pictures. Only a run or a check loads them."""
+
+import sys
+import traceback
+from functools import cache, lru_cache
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..analysis.errors import DataError
+from .language.kinds import Mistake
+from .language.paradigm import Paradigm
+from .language.scope import Scope, Values, stream
+from .language.source import Trail
+
+
+def load_code(paradigm: Paradigm, trail: Trail, reference: str) -> Any:
+    """What `file.py:name` or `oculab.package.module:name` refers to."""
+    where, _, name = reference.rpartition(":")
+    if not name.isidentifier() or not (where.endswith(".py") or where.startswith("oculab.")):
+        raise Mistake(f"write code as `file.py:name` or `oculab.package.module:name`, not {reference!r}")
+    try:
+        module = (
+            _load_file(paradigm.beside(trail, where).resolve())
+            if where.endswith(".py")
+            else import_module(where)
+        )
+        return getattr(module, name)
+    except Exception as error:
+        raise Mistake(f"{reference} cannot be loaded: {_explained(error)}") from None
+
+
+def generate(scope: Scope, key: tuple[Any, ...], known: dict[str, Values] | None = None) -> Values:
+    """Run the phase's generators. With `known`, a call that was made before is not made again."""
+    values: Values = {}
+    for number, generator in enumerate(scope.phase.spec.design.generate):
+        function = load_code(
+            scope.paradigm, (*scope.phase.trail, "design", "generate", number), generator.code
+        )
+        arguments = {name: formula(scope) for name, formula in generator.arguments.items()}
+        calls, call = {} if known is None else known, repr((generator.code, arguments))
+        if call not in calls:
+            try:
+                calls[call] = dict(function(stream(*key, "generate", number), **arguments))
+            except Exception as error:
+                raise Mistake(f"{generator.code} failed: {_explained(error)}") from None
+        if missing := generator.gives.keys() - calls[call].keys():
+            raise Mistake(f"{generator.code} did not give {', '.join(sorted(missing))}")
+        for name in generator.gives:
+            value = calls[call][name]
+            scope[name] = values[name] = value.item() if isinstance(value, np.generic) else value
+    return values
+
+
+@lru_cache(maxsize=8)
+def read_picture(path: Path) -> np.ndarray:
+    try:
+        with Image.open(path) as stored:
+            image = ImageOps.exif_transpose(stored)
+            if image.mode.startswith("I;16"):
+                return (np.asarray(image) >> 8).astype(np.uint8)
+            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise Mistake(
+            f"the picture {path} cannot be read: {getattr(error, 'strerror', None) or error}"
+        ) from None
+
+
+@cache
+def _load_file(path: Path) -> ModuleType:
+    spec = spec_from_file_location(f"oculab_user_code_{len(sys.modules)}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, DataError | OSError | ImportError | SyntaxError):
+        return str(error).rstrip(".")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"

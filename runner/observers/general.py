@@ -1,0 +1,158 @@
+"""An observer for any paradigm. It reads each state's ways out as its instructions."""
+
+from cmath import rect
+from math import exp, inf, tau
+from typing import Any
+
+import numpy as np
+
+from ...hardware.scene import Beep, Item, Picture
+from ..engine.trial import Trial
+from ..engine.ways import Way
+from ..schedule import Schedule
+from .observer import Observer, View
+
+
+class GeneralObserver(Observer):
+    """Fixates, makes saccades to the `goal`, looks around pictures, answers, and now and then misbehaves.
+
+    Each habit is a method, so that a study's observer overrides only what its model is about.
+    """
+
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        latency: float = 190.0,
+        gap_effect: float = 40.0,
+        distractor_cost: float = 70.0,
+        capture: float = 0.2,
+        lapses: float = 0.08,
+    ) -> None:
+        super().__init__(rng)
+        self.latency = latency + 12 * rng.standard_normal()
+        """The median, in ms, with the fixation point still on."""
+        self.gap_effect, self.distractor_cost = gap_effect, distractor_cost
+        self.capture = capture
+        """The share of saccades that go to a `distractor`."""
+        self.lapses = lapses
+        """The share of attempts with a blink, a glance, an early or a late response."""
+        self.lapse: str | None = None
+        self.aim = 0j
+        """Where it last meant to look."""
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name)
+            for name in ("latency", "gap_effect", "distractor_cost", "capture", "lapses")
+        }
+
+    def before_trial(self, trial: Trial, schedule: Schedule) -> None:
+        super().before_trial(trial, schedule)
+        lapses = ["blink", "glance", "early", "late"]
+        self.lapse = lapses[self.rng.integers(len(lapses))] if self.rng.random() < self.lapses else None
+        self.aim, self._looking_around = self.eye.position, False
+
+    def see(self, view: View) -> None:
+        wanted = [way for way in view.ways if not way.spec.fail]
+        if self._looking_around:
+            self.eye.cancel()
+        self._looking_around = False
+        window = next((way for way in wanted if way.spec.gaze_on), None)
+        if any(way.spec.saccade_starts or way.spec.gaze_leaves for way in wanted):
+            self.make_saccade(view)
+        elif window and window.centre is not None:
+            self.look_at(view.time + self.reaction_time(view), window.centre)
+        elif not any(way.spec.saccade_ends for way in wanted):
+            self.watch(view)
+        if hand := [way for way in wanted if way.spec.by_hand]:
+            self.answer(view, hand, view.time + (500 + window.held if window else 0))
+
+    def look_at(self, time: float, place: complex, scatter: float = 0.02) -> None:
+        """Plan a saccade, unless gaze is there already. `scatter` is its error as a share of its size."""
+        distance = abs(place - self.aim)
+        if distance > 0.3:
+            self.aim = place
+            self.eye.saccade(time, place + scatter * distance * complex(*self.rng.standard_normal(2)))
+
+    def reaction_time(self, view: View) -> float:
+        median = self.latency - (0 if view.with_role("fixation") else self.gap_effect)
+        return 70 + (median - 70) * exp(0.25 * self.rng.standard_normal())
+
+    def lapsed(self, latency: float) -> float:
+        """The latency, unless this attempt is one with a late response."""
+        return latency + 400 if self.lapse == "late" else latency
+
+    def make_saccade(self, view: View) -> None:
+        """To the `goal`, or else to the farthest thing shown. A `distractor` slows it, or captures it first."""
+        visible = [item for item in view.scene.items if item.opacity and not isinstance(item.shape, Beep)]
+        goals = view.with_role("goal") or sorted(visible, key=lambda item: -abs(item.at - self.aim))
+        distractors = view.with_role("distractor")
+        goal = (
+            goals[0].at
+            if goals and abs(goals[0].at - self.aim) > 1
+            else self.aim + rect(6, tau * self.rng.random())
+        )
+        start = view.time + self.lapsed(self.reaction_time(view))
+        if distractors and self.rng.random() < self.capture:
+            self.look_at(start, distractors[0].at, 0.06)
+            start += 180
+        elif distractors:
+            start += self.distractor_cost
+        self.look_at(start, goal, 0.06)
+
+    def watch(self, view: View) -> None:
+        """No movement is asked for: hold still where that is required, and else look at what there is."""
+        lasts = min((way.after for way in view.ways if way.spec.by_time), default=inf)
+        held = next((way for way in view.ways if way.spec.fail and way.spec.gaze_leaves), None)
+        pictures = [item for item in view.scene.items if isinstance(item.shape, Picture)]
+        if held and lasts < inf:
+            self.misbehave(view.time, lasts)
+        elif pictures:
+            self.look_around(view.time + self.reaction_time(view), pictures[0])
+        elif not held and (marks := view.with_role("goal") or view.with_role("fixation")):
+            self.look_at(view.time + self.reaction_time(view), marks[0].at)
+
+    def misbehave(self, start: float, duration: float) -> None:
+        """Carry out this attempt's lapse, if any, during a hold."""
+        when = start + duration * self.rng.uniform(0.1, 0.9)
+        away = self.aim + rect(self.rng.uniform(3, 8), tau * self.rng.random())
+        if self.lapse == "blink":
+            self.eye.blink(when)
+        elif self.lapse == "glance":
+            self.look_at(when, away)
+        elif self.lapse == "early":
+            self.look_at(start + duration - self.rng.uniform(2, 8), away)
+        self.lapse = self.lapse if self.lapse == "late" else None
+
+    def look_around(self, time: float, picture: Item) -> None:
+        self._looking_around = True
+        x, y = np.clip(0.22 * self.rng.standard_normal(2), -0.45, 0.45)
+        self.look_at(time, picture.at + complex(x * picture.shape.width, y * picture.shape.height))
+        self.eye.at(time, lambda: self.look_around(time + 60 + self.rng.gamma(5, 45), picture))
+
+    def answer(self, view: View, ways: list[Way], since: float) -> None:
+        """Press a key or click: `observer.answer` as often as `observer.strength` allows, and else a guess."""
+        spec = view.values.paradigm.spec.observer
+        time = since + self.lapsed(250 + self.rng.gamma(4, 70))
+        for slider in view.with_role("slider"):
+            self.click(time, slider.at + (slider.shape.width - 1) * self.rng.uniform(-0.5, 0.5) * slider.turn)
+            time += 500
+        sliders = {slider.name for slider in view.with_role("slider")}
+        keys = [key for way in ways for key in way.spec.key or ()]
+        choices = keys or [name for way in ways for name in way.spec.click or () if name not in sliders]
+        correct = str(spec.answer(view.values)) if spec.answer else None
+        strength = spec.strength(view.values) if spec.strength else None
+        knows = self.rng.random() < 0.98 * (0.9 if strength is None else 1 - exp(-(max(strength, 0) ** 3)))
+        choice = (
+            correct
+            if knows and correct in choices
+            else choices[self.rng.integers(len(choices))]
+            if choices
+            else ""
+        )
+        if keys:
+            self.press(time, choice)
+        else:
+            places = [item.at for item in view.scene.items if item.name.partition(".")[0] == choice]
+            self.move(time - 150, place := places[0] if places else self.aim)
+            self.click(time, place)

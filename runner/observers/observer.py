@@ -1,0 +1,88 @@
+"""A simulated participant: an eye and a hand, moved in answer to what the screen shows."""
+
+from bisect import insort
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...hardware.display import Input
+from ...hardware.eye import Eye
+from ...hardware.keys import OPERATOR_KEYS
+from ...hardware.scene import Item, Scene
+from ..engine.trial import Trial
+from ..engine.ways import Way
+from ..language.scope import Scope, stream
+from ..schedule import Schedule
+from ..watcher import Watcher
+
+
+@dataclass(frozen=True)
+class View:
+    """A state as it first appears."""
+
+    state: str
+    """Its name; `end` for the empty screen after the last."""
+    time: float
+    scene: Scene
+    ways: list[Way]
+    """Its ways out, which stand for the instructions."""
+    values: Scope
+    """Every name of the paradigm, in deg and ms, so speeds are in deg/ms. Positions are complex."""
+
+    def with_role(self, role: str) -> list[Item]:
+        return [item for item in self.scene.items if item.role == role]
+
+
+class Observer(Watcher):
+    """A subclass draws its participant's traits in `__init__`, and plans its responses in `see`."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng = rng
+        """In `__init__` the participant's own stream; after that, the attempt's."""
+        self.memory: dict[str, Any] = {}
+        """What it has learnt, as JSON. It is stored with each trial, and restored on resume."""
+        self._hand: list[Input] = []
+
+    def see(self, view: View) -> None:
+        """Called at each state's first refresh. Plan movements with `eye`, `press`, `move` and `click`."""
+
+    def describe(self) -> dict[str, Any]:
+        """Its true parameters, which the session's log keeps as the event `observer`."""
+        return {}
+
+    def press(self, time: float, key: str) -> None:
+        insort(self._hand, Input(time, "key", key), key=lambda event: event.time)
+
+    def move(self, time: float, to: complex) -> None:
+        insort(self._hand, Input(time, "move", "", to.real, to.imag), key=lambda event: event.time)
+
+    def click(self, time: float, at: complex) -> None:
+        for delay, kind in enumerate(("click", "release")):
+            insort(
+                self._hand, Input(time + delay, kind, "left", at.real, at.imag), key=lambda event: event.time
+            )
+
+    def wake(self, time: float) -> Eye:
+        self.eye = Eye(self.rng, time)
+        return self.eye
+
+    def before_trial(self, trial: Trial, schedule: Schedule) -> None:
+        self.rng = stream(*schedule.key, "observer")
+        self.eye.cancel()
+        self.eye.reseed(stream(*schedule.key, "eye"))
+        self._hand.clear()
+
+    def refreshed(self, trial: Trial, time: float, new_state: bool) -> None:
+        if new_state:
+            self.see(View(trial.visit.name, time, trial.scene(), trial.visit.ways, trial.scope))
+
+    def inputs(self, events: list[Input], now: float) -> list[Input]:
+        # Of the real keyboard and mouse, only the operator's keys count.
+        events = events and [event for event in events if event.key in OPERATOR_KEYS]
+        while self._hand and self._hand[0].time <= now:
+            events.append(self._hand.pop(0))
+        return events
+
+    def page_shown(self, time: float) -> None:
+        self.press(time + 400, "space")

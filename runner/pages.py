@@ -1,0 +1,32 @@
+"""Pages of text between trials."""
+
+from ..hardware import keys
+from ..hardware.colour import Colour
+from ..hardware.geometry import Projection
+from ..hardware.scene import Item, Scene, Text
+from .loop import FrameLoop
+
+PROMPT = "Press the space bar to go on."
+SHORTEST = 300.0  # ms; a late answer to the last trial must not turn the page
+
+
+def page(text: str, colour: Colour, background: Colour, projection: Projection) -> Scene:
+    """Text that is sized to the screen."""
+    size = Text(1.6 * projection.corner.real, projection.corner.imag / 22, text, colour)
+    return Scene(background, (Item("page", size),))
+
+
+def show_page(loop: FrameLoop, scene: Scene, duration: float | None = None) -> None:
+    """Show it for this long, or else until the participant goes on. The operator's quit key also ends it."""
+    loop.draw(scene, None)
+    start = now = loop.display.swap()
+    for watcher in loop.watchers if duration is None else ():
+        watcher.page_shown(start)
+    while keys.QUIT not in loop.requests and (duration is None or now < start + duration):
+        events = [event for event in loop.inputs() if event.time > start + SHORTEST]
+        if duration is None and any(
+            event.key in ("space", "return") or event.kind == "click" for event in events
+        ):
+            return
+        loop.draw(scene, None)
+        now = loop.display.swap()

@@ -1,0 +1,44 @@
+"""The aids of a pilot, in which the mouse is the eye: gaze, the windows in force, and why a trial failed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..hardware.colour import Colour
+from ..hardware.display import Display, Input
+from ..hardware.mouse_eye import MouseEye
+from ..hardware.scene import Circle, Item, Scene, Text
+from .engine.trial import Trial
+from .schedule import Schedule
+from .watcher import Watcher
+
+PATIENCE = 10.0  # A hand is slower than an eye, so deadlines are this many times longer.
+HINT = f"PILOT: deadlines are {PATIENCE:g} times longer. Tab blinks, the right button pursues, Esc quits."
+_YELLOW, _CYAN = Colour(1, 0.8, 0), Colour(0, 0.8, 1)
+
+
+class Pilot(Watcher):
+    def __init__(self, eye: MouseEye, display: Display) -> None:
+        self._eye, self._corner = eye, display.projection.corner
+        self._captions = [self._caption("hint", HINT, -1), self._caption("verdict", "", 1)]
+
+    def inputs(self, events: list[Input], now: float) -> list[Input]:
+        return [event for event in events if not self._eye.handle(event)]
+
+    def decorate(self, scene: Scene, trial: Trial | None) -> Scene:
+        aids = list(self._captions)
+        for way in trial.visit.ways if trial else ():
+            if way.radius and way.centre is not None:
+                ring = Circle(2 * way.radius, 2 * way.radius, None, _CYAN, 0.04)
+                aids.append(Item(f"(window {way.radius})", ring, way.centre))
+        if trial and trial.gaze.lost_since is None:
+            aids.append(Item("(gaze)", Circle(0.3, 0.3, None, _YELLOW, 0.06), trial.gaze.point))
+        return scene._replace(items=(*scene.items, *aids))
+
+    def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
+        verdict = "was valid" if row["valid"] else f"failed: {row['failure'].replace('_', ' ')}"
+        self._captions[1] = self._caption("verdict", f"Attempt {row['attempt']} {verdict}", 1)
+
+    def _caption(self, name: str, text: str, side: int) -> Item:
+        size = self._corner.imag / 32
+        at = side * (self._corner.imag - 1.5 * size) * 1j
+        return Item(f"({name})", Text(2 * self._corner.real, size, text, _YELLOW), at)

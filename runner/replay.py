@@ -1,0 +1,98 @@
+"""Feeds a session's recorded inputs through the engine again."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from ..analysis.session import Session
+from ..hardware.display import Input
+from .attempt import measures, state_rows
+from .engine.trial import Trial
+from .engine.ways import Timing
+from .errors import UserError
+from .language.paradigm import Paradigm, stored_paradigm
+from .language.scope import Scope, columns, packed, unpacked
+from .loop import Recording
+
+_STREAMS = ("samples", "frames", "inputs", "states")
+
+
+class Stored(NamedTuple):
+    """One committed attempt."""
+
+    record: dict[str, Any]
+    recording: Recording
+    states: list[tuple[Any, ...]]
+
+
+def paradigm_of(session: Session) -> Paradigm:
+    if session.meta["source"] == "imported":
+        raise UserError(
+            f"{session.path} was imported from another program, so Oculab has no decisions to replay."
+        )
+    return stored_paradigm(session.meta["paradigm"], session.path)
+
+
+def stored_attempts(session: Session) -> Iterator[Stored]:
+    records = {record["attempt"]: record for record in session.attempts}
+    for batches in zip(*map(session.batches, _STREAMS)):
+        samples, frames, inputs, states = (
+            list(zip(*(column.to_pylist() for column in batch.columns[1:]))) for _, batch in batches
+        )
+        yield Stored(records[batches[0][0]], Recording(samples, frames, inputs), states)
+
+
+def replay(
+    session: Session,
+    paradigm: Paradigm,
+    stored: Stored,
+    each_refresh: Callable[[Trial, float], None] | None = None,
+) -> Trial:
+    """Run an attempt again in the batches in which it came. No code or file that the paradigm names is used."""
+    engine, (samples, frames, inputs) = stored.record["engine"], vars(stored.recording).values()
+    scope = Scope(
+        paradigm, paradigm.phases[stored.record["phase"]], unpacked(engine["values"], session.asset)
+    )
+    trial = Trial(scope, Timing(**engine["timing"]), lambda name: session.asset(engine["pictures"][name]))
+    fed = handled = 0
+    for time, predicted, missed, _, sample_count, input_count in frames:
+        trial.aim(predicted)
+        for *event, samples_before in inputs[handled:input_count]:
+            trial.feed(samples[fed:samples_before])
+            trial.handle(Input(*event))
+            fed = samples_before
+        trial.feed(samples[fed:sample_count])
+        fed, handled = sample_count, input_count
+        if each_refresh:
+            each_refresh(trial, time)
+        trial.shown(time, missed)
+    return trial
+
+
+def disagreements(session: Session) -> Iterator[tuple[int, list[str]]]:
+    """For each stored attempt, its number and how its replay differs from what was stored."""
+    paradigm = paradigm_of(session)
+    for stored in stored_attempts(session):
+        yield stored.record["attempt"], list(_differences(session, paradigm, stored))
+
+
+def _differences(session: Session, paradigm: Paradigm, stored: Stored) -> Iterator[str]:
+    record, shown = stored.record, list[str]()
+    trial = replay(session, paradigm, stored, lambda trial, _: shown.append(trial.visit.name))
+    for number, (frame, state) in enumerate(zip(stored.recording.frames, shown), start=1):
+        if frame[3] != state:
+            yield f"refresh {number} showed {frame[3]}, but the replay shows {state}"
+            break
+    again = columns(
+        {name: value for name, value in record["engine"]["values"].items() if name in record},
+        trial.scope.phase.names.kinds,
+    )
+    # An attempt that was broken off has no verdict of the engine's own.
+    if record["engine"]["finished"] and record["failure"] != "interrupted":
+        again |= measures(trial, lambda _: "")
+        if not trial.finished or packed(state_rows(trial)) != packed(stored.states):
+            yield "its states began or ended differently"
+    elif record["valid"]:
+        yield "it is stored as valid, but did not run to its end"
+    for name, value in again.items():
+        if value != record.get(name) and value != "" and value == value:
+            yield f"{name} is stored as {record.get(name)!r}, but the replay gives {value!r}"

@@ -1,0 +1,37 @@
+"""Loads a rig, and fits it to a paradigm."""
+
+from pathlib import Path
+
+from ..hardware.rig import Rig, Screen
+from .catalogue import find_rig
+from .errors import UserError
+from .language.paradigm import Paradigm
+from .language.source import read_source
+from .language.validation import validate
+
+
+def load_rig(name: str | Path) -> Rig:
+    """A built-in rig or a file."""
+    path = find_rig(name)
+    source = read_source(path)
+    source.data = {"name": path.stem} | source.data
+    rig, _ = validate(source, Rig)
+    source.raise_problems()
+    return rig
+
+
+def screen_for(paradigm: Paradigm, rig: Rig) -> Screen:
+    """The screen on which the paradigm would run, if this rig can run it."""
+    apparatus = paradigm.spec.apparatus
+    screen = rig.screen or Screen.model_validate(apparatus.screen.model_dump())
+    if apparatus.exact_refresh and abs(screen.refresh / apparatus.screen.refresh - 1) > 0.005:
+        raise UserError(
+            f"{paradigm.spec.name} requires {apparatus.screen.refresh:g} Hz, "
+            f"but the rig {rig.name} runs at {screen.refresh:g} Hz."
+        )
+    if rig.tracker.kind == "none" and apparatus.tracker == "required":
+        raise UserError(f"{paradigm.spec.name} needs a tracker, and the rig {rig.name} has none.")
+    if rig.is_lab:
+        # Knowing only its white says nothing of a screen's greys, unless it has been linearised.
+        return screen if screen.gamma == "linear" else screen.model_copy(update={"white": None})
+    return screen.model_copy(update={"white": screen.white or apparatus.screen.white})

@@ -1,0 +1,138 @@
+"""Runs a session: live on a rig, or simulated on a virtual clock."""
+
+import gc
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from ..analysis import session_format as layout
+from ..analysis.session_writer import RunWriter
+from ..hardware.clock import Clock, VirtualClock
+from ..hardware.errors import OperatorQuit
+from ..hardware.rig import Rig, Screen
+from .devices import open_devices, require_display, source_of
+from .enrol import new_session, refuse_changes, unfinished_session, versions
+from .errors import UserError
+from .flow import Flow
+from .language.paradigm import Paradigm
+from .language.scope import unpacked
+from .loop import FrameLoop
+from .observers import make_observer
+from .plan import Block, Identity
+from .rehearsal import rehearse
+from .rigs import screen_for
+from .schedule import Schedule
+from .watcher import Watcher
+
+
+class Outcome(NamedTuple):
+    path: Path
+    valid: int
+    attempts: int
+    finished: bool
+
+
+def run_session(
+    paradigm: Paradigm,
+    rig: Rig,
+    participant: str,
+    study: str | Path,
+    *,
+    session: int | None = None,
+    eye: str | None = None,
+    resume: bool = False,
+    seed: int | None = None,
+    max_trials: int | None = None,
+    watchers: Sequence[Watcher] = (),
+    virtual: bool = False,
+) -> Outcome:
+    """Run the participant's next session, or with `resume` their unfinished one.
+
+    With `virtual`, a rig without a display runs as fast as it can. However a run ends, each finished trial is on disk.
+    """
+    if rig.template:
+        raise UserError(
+            f"The rig {rig.name} is a template. Make your own, with its measured screen: `oculab rig new`."
+        )
+    screen = screen_for(paradigm, rig)
+    rehearse(paradigm, screen)
+    require_display(rig)
+    if resume:
+        path = unfinished_session(Path(study), participant, session)
+        rig = _tracking(rig, eye or layout.read_meta(path)["eye"])
+        refuse_changes(path, paradigm, rig, seed)
+    else:
+        rig = _tracking(rig, eye or rig.tracker.eye)
+        path = new_session(Path(study), paradigm, rig, screen, participant, session, seed)
+    return carry_on(path, paradigm, rig, screen, max_trials, watchers, virtual=virtual)
+
+
+def carry_on(
+    path: Path,
+    paradigm: Paradigm,
+    rig: Rig,
+    screen: Screen,
+    max_trials: int | None,
+    watchers: Sequence[Watcher] = (),
+    *,
+    virtual: bool,
+) -> Outcome:
+    """One unbroken run of a session that exists."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(path / ".lock", timeout=0))
+        except Timeout:
+            raise UserError(f"{path} is being run right now, by another process.") from None
+        meta = layout.read_meta(path)
+        who = Identity(*(meta[name] for name in Identity._fields))
+        schedule = Schedule(
+            paradigm, [Block(**unpacked(block)) for block in layout.read_json(path / layout.PLAN)], who
+        )
+        observer = make_observer(paradigm, who) if source_of(rig) == "simulated" else None
+        latest = 0.0
+        for attempt in layout.read_attempts(path):
+            schedule.settle(attempt)
+            latest = max(latest, attempt.get("end_onset") or 0)
+            if observer and "observer" in attempt["engine"]:
+                observer.memory = attempt["engine"]["observer"]
+        clock = _clock(meta["created"], latest, virtual=virtual and rig.display == "none")
+        devices = stack.enter_context(open_devices(rig, screen, clock, observer))
+        writer = RunWriter(path, durable=not virtual)
+        stack.callback(writer.close)
+        began = {
+            "time": clock.now(),
+            "date": datetime.now(UTC).isoformat(timespec="seconds"),
+            "versions": versions(),
+        }
+        writer.log(
+            "run", **began, display=devices.display.describe(), deadline_factor=devices.timing.patience
+        )
+        if observer:
+            writer.log("observer", **observer.describe())
+        stack.callback(devices.tracker.close)
+        writer.log("tracker", **{"name": rig.tracker.kind, **devices.tracker.open(writer.folder, writer.log)})
+        loop = FrameLoop(devices.display, devices.tracker, [*devices.watchers, *watchers])
+        flow = Flow(schedule, loop, writer, devices.timing, lambda: observer and observer.memory)
+        gc.freeze()  # What exists by now lasts, so the collection before each trial need not look at it.
+        stack.callback(gc.unfreeze)
+        try:
+            flow.run(max_trials)
+        except OperatorQuit:
+            writer.log("quit", time=clock.now())
+    return Outcome(path, schedule.valid, schedule.attempts, schedule.finished)
+
+
+def _tracking(rig: Rig, eye: str) -> Rig:
+    return rig.model_copy(update={"tracker": rig.tracker.model_copy(update={"eye": eye})})
+
+
+def _clock(created: str, latest: float, *, virtual: bool) -> Clock:
+    """A session's times count from its creation, and never run back from one run to the next."""
+    if virtual:
+        return VirtualClock(latest and latest + 60_000)
+    elapsed = (datetime.now(UTC) - datetime.fromisoformat(created)).total_seconds() * 1000
+    return Clock(max(elapsed, latest and latest + 1000))

@@ -1,0 +1,50 @@
+"""Whole studies performed by the simulated observer, on a virtual clock."""
+
+import secrets
+from itertools import count, islice
+from pathlib import Path
+
+from ..analysis.ledger import read_ledger
+from ..analysis.workers import Progress, run_jobs
+from ..hardware.rig import Rig
+from .enrol import new_session
+from .language.paradigm import Paradigm
+from .rehearsal import rehearse
+from .rigs import load_rig, screen_for
+from .session import Outcome, carry_on
+
+
+def simulate(
+    paradigm: Paradigm,
+    participants: int,
+    study: str | Path,
+    *,
+    seed: int | None = None,
+    max_trials: int | None = None,
+    rig: Rig | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> list[Outcome]:
+    """Add this many participants to a study, with all their sessions. Of a rig, only the screen is used."""
+    stand_in, study = load_rig("headless"), Path(study).resolve()
+    rig = stand_in.model_copy(update={"screen": rig.screen}) if rig else stand_in
+    screen = screen_for(paradigm, rig)
+    rehearse(paradigm, screen)
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    taken = read_ledger(study)
+    names = islice((name for number in count(1) if (name := f"sim{number:02}") not in taken), participants)
+    # Sessions are made here in turn, so that slots do not depend on which worker is first.
+    paths = [
+        new_session(study, paradigm, rig, screen, name, number, seed)
+        for name in names
+        for number in range(1, paradigm.spec.sessions + 1)
+    ]
+    return run_jobs(
+        _perform, [(path, paradigm, rig, max_trials) for path in paths], jobs, scheduler, progress
+    )
+
+
+def _perform(path: Path, paradigm: Paradigm, rig: Rig, max_trials: int | None) -> Outcome:
+    """If a cluster's worker dies, the next one to get the job resumes the session."""
+    return carry_on(path, paradigm, rig, screen_for(paradigm, rig), max_trials, virtual=True)

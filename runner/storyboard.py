@@ -1,0 +1,126 @@
+"""One trial's states side by side, with their durations and ways out, like a paper's first figure."""
+
+import tempfile
+from collections.abc import Mapping
+from math import ceil
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ..hardware import keys
+from ..hardware.display import Input
+from ..hardware.rig import Screen
+from ..hardware.scene import Beep, Scene
+from ..hardware.snapshot import snapshot
+from .engine.trial import Trial
+from .engine.ways import Way
+from .errors import UserError
+from .language.paradigm import Paradigm
+from .language.structure import destination
+from .rigs import load_rig
+from .schedule import Schedule
+from .session import run_session
+from .watcher import Watcher
+
+COLUMNS, MOST_PANELS = 3, 12
+PANEL = 4.2  # inches
+
+
+class _Scout(Watcher):
+    """Keeps a valid trial of each phase, with each state's last scene, and then ends the run."""
+
+    def __init__(self, phases: int) -> None:
+        self.found: dict[str, tuple[Trial, list[Scene]]] = {}
+        self._phases = phases
+
+    def before_trial(self, trial: Trial, schedule: Schedule) -> None:
+        self._trial, self._scenes = trial, []
+
+    def refreshed(self, trial: Trial, time: float, new_state: bool) -> None:
+        self._scenes[len(self._scenes) - (not new_state) :] = [trial.scene()]
+
+    def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
+        if row["valid"] and not row["practice"]:
+            self.found.setdefault(row["phase"], (self._trial, self._scenes))
+
+    def inputs(self, events: list[Input], now: float) -> list[Input]:
+        return [Input(now, "key", keys.QUIT)] if len(self.found) == self._phases else events
+
+
+def draw_storyboard(paradigm: Paradigm, screen: Screen, seed: int, out: Path) -> None:
+    """The trial is performed by the simulated observer, so that feedback shows real numbers."""
+    scout, figure = _Scout(len(paradigm.phases)), Figure()
+    if out.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+        raise UserError(f"{out}: give the picture a name that ends in .png, .pdf or .svg.")
+    rig = load_rig("headless").model_copy(update={"screen": screen})
+    with tempfile.TemporaryDirectory() as scratch:
+        run_session(paradigm, rig, "preview", scratch, seed=seed, watchers=[scout], virtual=True)
+    if not scout.found:
+        raise UserError("The simulated observer completed no trial to draw. Try `oculab pilot`.")
+    rows = [
+        [(phase, trial, number, scenes[number]) for number in range(len(scenes[:-1][:MOST_PANELS]))][
+            start : start + COLUMNS
+        ]
+        for phase, (trial, scenes) in scout.found.items()
+        for start in range(0, min(len(scenes) - 1, MOST_PANELS), COLUMNS)
+    ]
+    captions = [[_caption(trial, number, scene) for _, trial, number, scene in row] for row in rows]
+    picture = (PANEL - 0.3) * screen.height / screen.width
+    heights = [picture + 0.65 + 0.16 * max(text.count("\n") + 1 for text in row) for row in captions]
+    width, height = PANEL * max(map(len, rows)), sum(heights) + 0.5
+    figure.set_size_inches(width, height)
+    figure.suptitle(paradigm.spec.title or paradigm.spec.name, y=1 - 0.12 / height, parse_math=False)
+    for place, row in enumerate(rows):
+        bottom = height - 0.85 - sum(heights[:place]) - picture
+        for column, (phase, trial, number, scene) in enumerate(row):
+            box = (column * PANEL + 0.15) / width, bottom / height, (PANEL - 0.3) / width, picture / height
+            axes = figure.add_axes(box, xticks=[], yticks=[])
+            axes.imshow(snapshot(scene, screen), aspect="auto")
+            visit, prefix = trial.visits[number], f"{phase}: " if len(paradigm.phases) > 1 else ""
+            axes.set_title(
+                f"{prefix}{number + 1}. {visit.name} ({visit.duration:.0f} ms here)", loc="left", fontsize=10
+            )
+            style = {"va": "top", "fontsize": 8, "linespacing": 1.35, "parse_math": False}
+            axes.text(0, -0.03, captions[place][column], transform=axes.transAxes, **style)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(out, dpi=ceil(800 / PANEL))
+
+
+def _caption(trial: Trial, number: int, scene: Scene) -> str:
+    visit, states = trial.visits[number], trial.scope.phase.spec.trial
+    lines = ["\N{EIGHTH NOTE} a beep"] if any(isinstance(item.shape, Beep) for item in scene.items) else []
+    for way in visit.ways:
+        outcome = f"fails: {way.spec.fail}" if way.spec.fail else destination(states, visit.name, way.spec)
+        mark = "\N{BLACK RIGHT-POINTING SMALL TRIANGLE}" if way is visit.taken else "\N{MIDDLE DOT}"
+        lines.append(
+            fill(
+                f"{mark} {_in_words(way, trial)} \N{RIGHTWARDS ARROW} {outcome}", 64, subsequent_indent="   "
+            )
+        )
+    return "\n".join(lines)
+
+
+def _in_words(way: Way, trial: Trial) -> str:
+    spec, words = way.spec, []
+    if spec.after:
+        drawn = trial.scope.phase.spec.design.draw.get(str(spec.after.raw))
+        words.append(f"after {drawn.raw if drawn and drawn.random else f'{way.after:.0f} ms'}")
+    if spec.window:
+        within = f" ({way.radius:g} deg)" if way.radius else ""
+        held = f" for {way.held:g} ms" if way.held else ""
+        words.append(f"gaze {'on' if spec.gaze_on else 'leaves'} {spec.window}{within}{held}")
+    if rule := spec.saccade_starts:
+        limits = f"over {rule.distance(trial.scope):g} deg and {1000 * way.speed:g} deg/s"
+        words.append(f"saccade starts ({'adaptive threshold' if rule.method == 'adaptive' else limits})")
+    named = {
+        "saccade ends": spec.saccade_ends,
+        "blink": spec.blink,
+        f"gap over {spec.gap and spec.gap.raw}": spec.gap,
+        "missed refresh": spec.missed_refresh,
+        f"key {' or '.join(spec.key or ())}": spec.key,
+        f"click {' or '.join(spec.click or ())}".strip(): spec.click is not None,
+        f"if {spec.when and spec.when.raw}": spec.when,
+    }
+    return ", ".join(words + [phrase for phrase, present in named.items() if present]) or "at once"

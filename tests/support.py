@@ -1,0 +1,100 @@
+"""Shared by the tests: the command line, and screenshots of a paradigm's states in a real window."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+OCULAB = [sys.executable, "-m", "oculab.runner"]
+
+
+def oculab(*arguments, succeeds=True, **options):
+    """Run the command as a user would, and return all that it printed."""
+    done = subprocess.run([*OCULAB, *map(str, arguments)], capture_output=True, text=True, **options)
+    output = done.stdout + done.stderr
+    assert "Traceback" not in output, output
+    assert (done.returncode == 0) == succeeds, output
+    return output
+
+
+class Shot:
+    """The window's pixels at one refresh. Degrees come from the screen's size by plain trigonometry."""
+
+    def __init__(self, path, time, screen):
+        self.pixels, self.time = np.asarray(Image.open(path).convert("RGB")).astype(int), time
+        rows, columns = self.pixels.shape[:2]
+        across = (np.arange(columns) + 0.5 - columns / 2) * screen["width"] / columns
+        up = (rows / 2 - np.arange(rows) - 0.5) * screen["height"] / rows
+        self.x, self.y = np.degrees(np.arctan(np.array(np.meshgrid(across, up)) / screen["distance"]))
+        self.ink = np.abs(self.pixels - self.pixels[0, 0]).max(axis=2) > 12
+
+    def box(self, mask=None):
+        """The centre (x + iy), width and height, in degrees, of the pixels in `mask`, or of all that is drawn."""
+        mask = self.ink if mask is None else mask
+        x, y = self.x[mask], self.y[mask]
+        return complex(x.max() + x.min(), y.max() + y.min()) / 2, np.ptp(x), np.ptp(y)
+
+    def near(self, point, radius):
+        return self.ink & (np.abs(self.x + 1j * self.y - point) < radius)
+
+
+def screenshots(env, paradigm, folder, overrides=None, trials=1, refreshes=1):
+    """Let the simulated observer run trials in a real window, on a virtual clock so that load does not matter.
+
+    Returns the session, and `shots[attempt][state]`: a Shot of each of the state's first `refreshes` refreshes.
+    Practice is run but not pictured.
+    """
+    from oculab.analysis import load_study
+
+    job = json.dumps([str(paradigm), str(folder), overrides or {}, trials, refreshes])
+    done = subprocess.run([sys.executable, __file__, job], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    session, shots = load_study(Path(folder) / "study").sessions[0], {}
+    for attempt, state, time, path in json.loads((Path(folder) / "shots.json").read_text()):
+        shots.setdefault(attempt, {}).setdefault(state, []).append(Shot(path, time, session.meta["screen"]))
+    return session, shots
+
+
+def _take_screenshots(paradigm, folder, overrides, trials, refreshes):
+    from oculab.hardware.clock import Clock
+    from oculab.hardware.window import Window
+    from oculab.runner.language.paradigm import load_paradigm
+    from oculab.runner.rigs import load_rig, screen_for
+    from oculab.runner.session import run_session
+    from oculab.runner.watcher import Watcher
+
+    paradigm, rig, taken = load_paradigm(paradigm, overrides), load_rig("headless"), []
+    window = Window(screen_for(paradigm, rig), Clock())
+
+    class Camera(Watcher):
+        def before_trial(self, trial, schedule):
+            self.attempt = schedule.attempts + 1
+
+        def refreshed(self, trial, time, new_state):
+            self.count = 1 if new_state else self.count + 1
+            if self.count <= refreshes and not trial.scope["practice"]:
+                window.draw(trial.scene())
+                path = Path(folder) / f"{self.attempt}-{len(taken)}-{trial.visit.name}.png"
+                window.psychopy._getFrame(buffer="back").save(path, compress_level=1)
+                window.swap()
+                taken.append([self.attempt, trial.visit.name, time, str(path)])
+
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    run_session(
+        paradigm,
+        rig,
+        "p1",
+        Path(folder) / "study",
+        seed=1,
+        max_trials=trials,
+        watchers=[Camera()],
+        virtual=True,
+    )
+    (Path(folder) / "shots.json").write_text(json.dumps(taken))
+
+
+if __name__ == "__main__":
+    _take_screenshots(*json.loads(sys.argv[1]))
