@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import keys
 from ..display import Display
 from ..errors import OperatorQuit
 from ..scene import Scene
@@ -43,7 +44,7 @@ LAYOUT = (
 
 
 class Abandoned(Exception):
-    """The operator pressed Esc."""
+    """The operator wants to calibrate instead."""
 
 
 class Accuracy:
@@ -103,10 +104,10 @@ class Accuracy:
         recent: deque[Sample] = deque()
         fixation = None
         while self._pictures.show(*target) < onset + PATIENCE:
-            keys = {event.key for event in self._display.inputs() if event.kind == "key"}
-            if QUIT_KEY in keys:
+            pressed = {event.key for event in self._display.inputs() if event.kind == "key"}
+            if pressed & {QUIT_KEY, keys.QUIT}:
                 raise OperatorQuit
-            if "escape" in keys:
+            if keys.RECALIBRATE in pressed:
                 raise Abandoned
             recent.extend(sample for sample in self._stream.samples() if sample[0] >= onset + REACTION)
             if not recent or recent[-1][0] < onset + REACTION + STEADY_TIME:

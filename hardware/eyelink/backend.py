@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..clock import Clock
 from ..display import Display
 from ..errors import HardwareError
 from ..scene import Scene
@@ -23,14 +24,14 @@ FLUSH = 500.0  # ms that the Host PC needs between going offline and closing its
 
 def open_eyelink(settings: TrackerSettings, display: Display, source: GazeSource | None) -> "EyeLinkTracker":
     """Connect, to the real tracker or to the double, whose eye is `source`."""
-    return EyeLinkTracker(connect(settings, display, source), settings, display)
+    return EyeLinkTracker(connect(settings, display.clock, source), settings, display)
 
 
-def connect(settings: TrackerSettings, display: Display, source: GazeSource | None = None) -> Link:
+def connect(settings: TrackerSettings, clock: Clock, source: GazeSource | None = None) -> Link:
     if settings.kind == "eyelink-double":
         from .double import PylinkDouble
 
-        return Link.connect(PylinkDouble(settings.double, display.clock, source), "the double")
+        return Link.connect(PylinkDouble(settings.double, clock, source), "the double")
     if settings.kind != "eyelink":
         raise HardwareError(f"The rig's tracker is `{settings.kind}`, not an EyeLink.")
     if not settings.address:

@@ -22,7 +22,7 @@ def probe(settings: TrackerSettings, screen: Screen, duration: float = 1000.0) -
     `delay` is the median age in ms of the newest sample on its arrival, by the tracker's own timestamps.
     """
     display = Display(screen, clock := Clock())
-    with closing(connect(settings, display)) as link:
+    with closing(connect(settings, clock)) as link:
         configure(link, settings, screen)
         stream = Stream(link, settings, display)
         stream.start(to_file=False)
@@ -39,10 +39,10 @@ def probe(settings: TrackerSettings, screen: Screen, duration: float = 1000.0) -
         }
 
 
-def fetch(settings: TrackerSettings, screen: Screen, host_name: str, folder: Path) -> dict[str, Any]:
+def fetch(settings: TrackerSettings, host_name: str, folder: Path) -> dict[str, Any]:
     """Bring a file from the Host PC into a run's folder, and describe it."""
-    display = Display(screen, clock := Clock())
-    with closing(connect(settings.model_copy(update={"double": None}), display)) as link:
+    clock = Clock()
+    with closing(connect(settings.model_copy(update={"double": None}), clock)) as link:
         keep_double_files_in(folder, link, settings)
         link.go_offline()
         clock.wait_until(clock.now() + FLUSH)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import tempfile
 from contextlib import chdir
@@ -30,6 +31,8 @@ def local_path(settings: TrackerSettings, folder: Path) -> Path:
 
 def receive(link: Link, host_name: str, path: Path) -> dict[str, Any]:
     """Bring a closed file to `path`, whole or not at all, and describe it."""
+    if not re.fullmatch(r"[A-Z0-9]{1,8}\.EDF", host_name):  # It may come from a damaged log.
+        raise HardwareError(f"{host_name!r} is not the name of a file on the Host PC.")
     if path.exists():
         raise HardwareError(f"{path} exists already, and is never overwritten.")
     for _ in range(TRIES - 1):

@@ -151,7 +151,7 @@ def test_a_dead_link_is_noticed_and_the_file_can_be_had(tmp_path, monkeypatch, f
     last = bench.logged("edf")[-1]
     assert ("error" in last) == (fault != "stopped_recording")
     if "error" in last:
-        fetch(bench.settings, SCREEN, last["host_name"], tmp_path)
+        fetch(bench.settings, last["host_name"], tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["tracker-double.asc"]
     assert {"TRIALID 1", "TRIAL_RESULT 0"} <= set(
         read_recording(tmp_path / "tracker-double.asc").messages.text
@@ -249,6 +249,19 @@ def test_messages_are_dated_at_the_refresh_and_suit_data_viewer(tmp_path):
     fit = bench.logged("clock")[-1]
     dated = fit["intercept"] + fit["slope"] * table.time[table.text.str.startswith("STATE")]
     assert list(dated) == pytest.approx(flips[:2], abs=1)
+
+
+def test_a_stimulus_of_several_parts_is_one_target_and_has_no_area_within_another(tmp_path):
+    bench, small, large = ready(tmp_path), Circle(1, 1, WHITE), Circle(2, 2, WHITE)
+    patch = Item("patch.0", small, role="target"), Item("patch.1", large, role="target")
+    scene = GREY._replace(items=(*patch, Item("pair.0", small, -5), Item("pair.1", small, 5)))
+    bench.tracker.start_trial(1, "")
+    bench.tracker.shown("go", scene, bench.clock.now())
+    bench.tracker.end_trial({}, [scene, scene])
+    texts = list(messages(bench).text)
+    assert [text for text in texts if "TARGET_POS" in text] == ["!V TARGET_POS patch 640, 512 1 0"]
+    assert [text.split()[-1] for text in texts if "IAREA" in text] == ["patch", "pair.0", "pair.1"]
+    assert "!V IAREA ELLIPSE 1 608 478 671 545 patch" in texts
 
 
 def test_nothing_inside_a_trial_waits_logs_or_takes_keys(tmp_path):

@@ -91,11 +91,12 @@ def test_the_drift_check_finds_a_slipped_head(tmp_path):
 
 def test_keys_get_out_of_a_drift_check(tmp_path):
     bench = Bench(tmp_path).open().calibrate()
-    bench.display.press(200, "escape")
+    bench.display.press(200, "f2")
     assert not bench.check_drift() and bench.logged("drift_check")[0]["offset"] is None
-    bench.display.press(200, "q")
-    with pytest.raises(OperatorQuit):
-        bench.check_drift()
+    for key in ("q", "escape"):
+        bench.display.press(300, key)
+        with pytest.raises(OperatorQuit):
+            bench.check_drift()
 
 
 def test_an_operator_sets_up_with_the_keys(tmp_path):
@@ -115,7 +116,7 @@ def test_an_operator_sets_up_with_the_keys(tmp_path):
 
 def test_leaving_without_a_calibration_does_not_start_the_session(tmp_path):
     bench = Bench(tmp_path, operator="keyboard").open()
-    bench.display.press("k", "escape", 1000, "escape", 1000, "k", "escape", 40_000, "q")
+    bench.display.press("k", "escape", 1000, "f2", 1000, "k", "escape", 40_000, "q")
     with pytest.raises(OperatorQuit):
         bench.calibrate()
     assert [record["accepted"] for record in bench.logged("calibration")] == [False, False]

@@ -1,0 +1,57 @@
+"""Brings over the tracker's files that a crash, a lost link or a failed transfer left on the Host PC."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from ..analysis import session_format as layout
+from ..analysis.tracker_file import find_tracker_file
+from ..hardware.errors import HardwareError
+from ..hardware.eyelink import fetch
+from ..hardware.tracker_settings import TrackerSettings
+from .errors import UserError
+
+RECEIPT = "fetched.json"  # Not a line of the run's log, whose end a crash may have torn.
+
+
+def files_left_behind(session: Path) -> dict[Path, str]:
+    """For each run that lacks its tracker's file, the file's name on the Host PC."""
+    return {
+        run: event["host_name"]
+        for run in layout.run_folders(session)
+        if not find_tracker_file(run)
+        for event in layout.read_lines(run / layout.LOG)
+        if event["kind"] == "edf"
+    }
+
+
+def fetch_files(session: Path, address: str | None = None) -> list[dict[str, Any]]:
+    """Try each missing file. Its outcome has `host_name`, and `path`, `size` and `sha256` or an `error`."""
+    tracker = layout.read_meta(session).get("rig", {}).get("tracker", {})
+    if not tracker.get("kind", "").startswith("eyelink"):
+        raise UserError(f"{session} was not run on an EyeLink, so there is no file to fetch.")
+    try:
+        settings = TrackerSettings.model_validate(tracker | ({"address": address} if address else {}))
+    except ValidationError as error:
+        raise UserError(f"The tracker cannot be reached: {error.errors()[0]['msg']}.") from None
+    try:
+        with FileLock(session / ".lock", timeout=0):
+            return [_fetch(settings, name, run) for run, name in files_left_behind(session).items()]
+    except Timeout:
+        raise UserError(
+            f"{session} is being run right now. Fetch its files when the run has ended."
+        ) from None
+
+
+def _fetch(settings: TrackerSettings, host_name: str, run: Path) -> dict[str, Any]:
+    try:
+        receipt = {"host_name": host_name} | fetch(settings, host_name, run)
+    except HardwareError as error:
+        return {"host_name": host_name, "error": str(error)}
+    date = datetime.now(UTC).isoformat(timespec="seconds")
+    (run / RECEIPT).write_text(json.dumps(receipt | {"date": date}, indent=1), encoding="utf-8")
+    return receipt | {"path": run / receipt["file"]}
