@@ -1,0 +1,95 @@
+title: Viewing pictures under four tasks
+reference: Greene, Liu and Wolfe (2012), Experiment 1
+
+apparatus:
+  screen: {resolution: [1280, 1024], width: 40 cm, height: 30 cm, distance: 57.4 cm, refresh: 85 Hz}
+
+parameters:
+  pictures: none            # A folder of your own. Without one, generated scenes stand in.
+  box_table: none           # By default, boxes.csv in that folder.
+  images: 64                # A multiple of four.
+  picture_size: 24 deg
+  viewing: 10 s
+  questions:
+    memory: Memorise the picture.
+    decade: In which decade was the picture taken?
+    people: How well do the people in the picture know each other?
+    wealth: How wealthy are the people in the picture?
+  scale_ends:
+    memory: ["", ""]
+    decade: [Early 1930s, Late 1970s]
+    people: [Strangers, Very well]
+    wealth: [Very poor, Very rich]
+
+background: lch(50, 0, 0)
+
+# A balanced Latin square. A block always has the same pictures, so four participants make a full set.
+counterbalance:
+  task_order:
+    - [memory, decade, wealth, people]
+    - [decade, people, memory, wealth]
+    - [people, wealth, decade, memory]
+    - [wealth, memory, people, decade]
+
+calibration: {points: 9, limit: 1 deg, every: 8}
+
+design:
+  instructions: |
+    You will see {images} pictures, each for {viewing / 1 s:.0f} seconds, in four blocks. Each block has its own task.
+
+    Look at the cross to start a picture. Then look wherever you like.
+  blocks: 4
+  per_block:
+    task: task_order[block - 1]
+  before_block: |
+    Block {block} of {blocks}. Your task for the next {images / 4:.0f} pictures:
+
+    {questions[task]}
+
+    {'' if task == memory else 'After each picture, answer on a scale with the mouse.'}
+  factors:
+    place: sequence(1, images / 4)
+  generate:
+    - code: oculab.experiments.yarbus.pictures:picture
+      with:
+        number: (block - 1) * images / 4 + place
+        count: images
+        folder: file(pictures)
+        boxes: file(box_table)
+        size: picture_size
+      gives: {image: text, picture: array, boxes: array, width: deg, height: deg, stand_in: number}
+
+stimuli:
+  cross: {type: cross, size: 0.6 deg, role: fixation}
+  scene: {type: image, pixels: picture, width: width}
+  question: {type: text, text: "{questions[task]}", at: [0, 3 deg], width: 30 deg}
+  scale: {type: slider, low: 1, high: 6, width: 16 deg, labels: ["{scale_ends[task][0]}", "{scale_ends[task][1]}"]}
+  hint: {type: text, text: "Click on the scale, then press Space", at: [0, -4 deg], height: 0.5 deg}
+
+trial:
+  fixate:
+    show: [cross]
+    until:
+      - {gaze_on: cross, radius: 2 deg, for: 300 ms}
+      - {after: 5 s, fail: no_fixation}
+  view:
+    show: [scene]
+    until:
+      - {after: viewing, if: task == memory, then: end}
+      - {after: viewing, then: rate}
+  rate:
+    show: [question, scale, hint]
+    until:
+      - {key: space, if: scale.answered}
+
+record:
+  rating: scale.value
+
+failure_messages:
+  no_fixation: Look at the cross to start the picture
+
+observer:
+  code: oculab.experiments.yarbus.observers:ViewingObserver
+  with: {task_effect: 0}
+
+analysis: {model: decode, study: viewing}
