@@ -9,9 +9,9 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from ..analysis import session_format as layout
-from ..analysis.tracker_file import find_tracker_file
 from ..hardware.errors import HardwareError
 from ..hardware.eyelink import fetch
+from ..hardware.eyelink.transfer import DOUBLE_FILE, EDF
 from ..hardware.tracker_settings import TrackerSettings
 from .errors import UserError
 
@@ -23,7 +23,7 @@ def files_left_behind(session: Path) -> dict[Path, str]:
     return {
         run: event["host_name"]
         for run in layout.run_folders(session)
-        if not find_tracker_file(run)
+        if not ((run / EDF).exists() or (run / DOUBLE_FILE).exists())
         for event in layout.read_lines(run / layout.LOG)
         if event["kind"] == "edf"
     }
