@@ -67,17 +67,20 @@ stimuli:
   marker:
     type: group
     role: fixation
-    parts: &patch
-      - {type: noise, size: stimulus_size, contrast: contrast, tones: 3}
-      - {type: circle, size: stimulus_size, line_width: 0.12 * stimulus_size}
-      - {type: circle, size: 0.2 * stimulus_size}
-  cue: {type: group, role: fixation, colour: cue_colour, parts: *patch}
+    parts: &fixation_patch   # Its contrast is constant, so that it gives nothing away about the trial.
+      - {type: noise, size: stimulus_size, contrast: 0.33, tones: 3}
+      - &ring {type: circle, size: stimulus_size, line_width: 0.12 * stimulus_size}
+      - &dot {type: circle, size: 0.2 * stimulus_size}
+  cue: {type: group, role: fixation, colour: cue_colour, parts: *fixation_patch}
   target:
     type: group
     role: target
     at: polar(eccentricity, angle)
     colour: colour_pair[0]
-    parts: *patch
+    parts: &patch
+      - {type: noise, size: stimulus_size, contrast: contrast, tones: 3}
+      - *ring
+      - *dot
   distractor:
     type: group
     role: distractor
