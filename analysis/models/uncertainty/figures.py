@@ -84,7 +84,7 @@ def fixation_maps(report: Report, fixations: pd.DataFrame) -> None:
         "Fixations from the shape's centre, mirrored so that the marker is on the right. Red ones first "
         "find the shape, and blue ones explore it."
     )
-    with _panels(report, caption, fixations, "x (deg)", "y (deg)") as panels:
+    with _panels(report, caption, fixations, "x (deg)", "y (deg)", height=3) as panels:
         for axes, _, rows in panels:
             for role, colour in (("exploring", BLUE), ("localising", RED)):
                 _cloud(axes, rows[rows.role == role], colour)

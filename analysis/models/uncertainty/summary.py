@@ -98,8 +98,8 @@ def _verdicts(people: dict[str, Person], report: Report) -> None:
         rows.append({"participant": name, "strategy": strategy, "weight": weight, **area})
         rows[-1]["not_better_than"] = ", ".join(rivals)
     table = pd.DataFrame(rows)
-    found = [f"{strategy} for {count}" for strategy, count in table.strategy.value_counts().items()]
-    report.text(f"The best predictor is {', '.join(found)} of {len(table)} participants.")
+    found = [f"{strategy}, {count} of {len(table)}" for strategy, count in table.strategy.value_counts().items()]
+    report.text(f"Participants by their best predictor: {'; '.join(found)}.")
     report.table(
         "strategy",
         table,

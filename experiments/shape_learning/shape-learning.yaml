@@ -1,0 +1,108 @@
+title: Learning a novel shape with a few fixations
+reference: Renninger, Verghese and Coughlan (2007)
+
+apparatus:
+  # 22 deg wide at 80 cm. The paper gives neither the resolution nor the refresh rate.
+  screen: {resolution: [1024, 768], width: 31.1 cm, height: 23.3 cm, distance: 80 cm, refresh: 100 Hz}
+
+parameters:
+  block_count: 25           # Over both sessions.
+  marker_offset: 5.5 deg
+  shape_offset: 4.5 deg
+  shape_size: 12.5 deg      # Sizes are the diagonal of the bounding rectangle.
+  test_size: 4 deg
+  preview_duration: 300 ms
+  study_duration: 1200 ms
+  objects: none             # A folder of your own drawings, one object in each.
+  # The paper does not give these.
+  practice_trials: 0
+  marker_size: 0.25 deg
+  fixation_window: 1.5 deg
+  test_offset: 2.5 deg
+  feedback_duration: 500 ms
+
+background: grey(0.5)
+foreground: white
+
+sessions: 2
+
+design:
+  instructions:
+    - |
+      Look at the dot and press the space bar. A shape appears on the other side of the screen.
+
+      Keep looking at the dot until it disappears. Then study the shape: you have about a second.
+    - |
+      Two small shapes follow. They differ in one place.
+
+      Press the left or the right arrow key for the one that you studied. Take the time you need.
+  practice: practice_trials
+  blocks: (block_count + 2 - session) // 2   # 13, then 12.
+  before_block: Block {block} of {blocks}. Rest for a moment if you like.
+  factors:
+    level: [1, 2, 3, 4, 5]  # Quintiles of the change between the two shapes; 5 is the easiest.
+    marker_side: [-1, 1]
+  repeats: 2
+  draw:
+    marker_x: marker_side * marker_offset
+    shape_x: -marker_side * shape_offset
+    match_side: choice([-1, 1])
+  generate:
+    - code: oculab.experiments.shape_learning.shapes:shape_pair
+      with: {level: level, size: shape_size, test_size: test_size, objects: objects}
+      gives: {studied: array, match: array, foil: array, change: number, has_addition: number}
+  failed_trials: repeat_in_block  # With a new pair.
+
+define:
+  correct_key: left if match_side < 0 else right
+
+stimuli:
+  marker: {type: circle, size: marker_size, at: [marker_x, 0], role: fixation}
+  shape: {type: polygon, points: studied, at: [shape_x, 0]}
+  # The pair is centred where the marker was, clear of where the shape was.
+  same: {type: polygon, points: match, at: [marker_x + match_side * test_offset, 0]}
+  other: {type: polygon, points: foil, at: [marker_x - match_side * test_offset, 0]}
+  verdict: {type: text, text: "{'Correct' if correct else 'Wrong'}", at: [marker_x, 0], width: 6 deg}
+
+trial:
+  fixate:
+    show: [marker]
+    until:
+      - {key: space, gaze_on: marker, radius: fixation_window, then: preview}
+      - {key: space, fail: no_fixation}
+  preview:
+    show: [marker, shape]
+    until:
+      - {blink: true, fail: blink}
+      - {gaze_leaves: marker, radius: fixation_window, fail: broke_fixation}
+      - {after: preview_duration, then: study}
+  study:
+    show: [shape]
+    until:
+      - {after: study_duration, then: test}
+  test:
+    show: [same, other]
+    until:
+      - {key: [left, right], then: feedback}
+  feedback:
+    show: [verdict]
+    until:
+      - {after: feedback_duration}
+
+record:
+  response: test.key
+  correct: test.key == correct_key if feedback.reached else none
+  response_time: test.latency
+
+failure_messages:
+  no_fixation: Look at the dot before you press the space bar
+  blink: Please do not blink while the dot is there
+  broke_fixation: Keep looking at the dot until it disappears
+
+observer:
+  code: oculab.experiments.shape_learning.observer:ShapeObserver
+  with: {strategy: local, centroid_weight: 0, adherence: 0.85}
+  answer: correct_key
+  strength: 0.45 + 0.15 * level  # About 75% correct overall.
+
+analysis: {model: uncertainty}
