@@ -1,7 +1,7 @@
 """Reads sessions and studies. Nothing here writes to a session or runs code that came with one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -32,11 +32,23 @@ class Session:
 
     path: Path
     meta: Record
+    excluded: Mapping[int, str] = field(default_factory=dict)
+    """Attempts that count as failed although they were stored as valid, with their reasons."""
+    gaze_notes: list[str] = field(default_factory=list, compare=False)
+    """Where the samples of the last pass through `gaze` came from."""
+
+    def with_failures(self, failures: Mapping[int, str]) -> "Session":
+        return replace(self, excluded={**self.excluded, **failures}) if failures else self
 
     @cached_property
     def attempts(self) -> list[Record]:
         """Every attempt as stored, in order. One that a crash broke off is there as `interrupted`."""
-        return layout.read_attempts(self.path, self._committed)
+        return [
+            row | {"valid": False, "failure": reason}
+            if (reason := self.excluded.get(row["attempt"]))
+            else row
+            for row in layout.read_attempts(self.path, self._committed)
+        ]
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -80,10 +92,26 @@ class Session:
         return self._table("states")
 
     def gaze(self) -> Iterator[Gaze]:
-        """Each attempt's samples in turn, without holding the session in memory. Analyses read gaze here."""
-        for attempt, batch in self.batches("samples"):
-            if batch.num_rows:
-                yield Gaze(attempt, *(batch[name].to_numpy() for name in ("time", "x", "y")))
+        """Each attempt's samples in turn. Analyses read gaze here.
+
+        They come from the run's EDF where it is present and holds the attempt, and else from the link.
+        """
+        from .tracker_file import open_tracker_file
+
+        self.gaze_notes = []
+        for run in self._committed:
+            file, from_link = open_tracker_file(run, self.meta), []
+            for attempt, batch in self._run_batches(run, "samples"):
+                if not batch.num_rows:
+                    continue
+                aligned = file.aligned(batch) if file else None
+                from_link += [attempt] * (aligned is None)
+                yield Gaze(attempt, *(aligned or (batch[name].to_numpy() for name in ("time", "x", "y"))))
+            if file:
+                rest = (
+                    f", but for {len(from_link)} attempts that it lacks or contradicts" if from_link else ""
+                )
+                self.gaze_notes += [f"Gaze in {run.name} is from the tracker's file{rest}.", *file.problems]
 
     def asset(self, name: str) -> np.ndarray:
         """An outline or picture, by the name that stands in its column of `.trials`."""
@@ -95,17 +123,20 @@ class Session:
 
     def batches(self, stream: str) -> Iterator[tuple[int, pa.RecordBatch]]:
         """The number and the rows of each committed attempt. What a crash left after them is not read."""
-        for run, committed in self._committed.items():
-            if not committed:
-                continue
-            path = run / f"{stream}.arrows"
-            try:
-                with pa.OSFile(str(path)) as file:
-                    reader = pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-                    for record in committed:
-                        yield record["attempt"], reader.read_next_batch()
-            except (OSError, pa.ArrowException, StopIteration) as error:
-                raise DataError(f"{path} is damaged or missing: {str(error) or 'it ends early'}") from None
+        for run in self._committed:
+            yield from self._run_batches(run, stream)
+
+    def _run_batches(self, run: Path, stream: str) -> Iterator[tuple[int, pa.RecordBatch]]:
+        if not (committed := self._committed[run]):
+            return
+        path = run / f"{stream}.arrows"
+        try:
+            with pa.OSFile(str(path)) as file:
+                reader = pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+                for record in committed:
+                    yield record["attempt"], reader.read_next_batch()
+        except (OSError, pa.ArrowException, StopIteration) as error:
+            raise DataError(f"{path} is damaged or missing: {str(error) or 'it ends early'}") from None
 
     @cached_property
     def _committed(self) -> dict[Path, list[Record]]:

@@ -54,7 +54,11 @@ _OTHER = Column("any", required=False, empty=True)
 
 
 def read_table(
-    path: str | Path, columns: Mapping[str, Column] | None = None, *, features: bool = False
+    path: str | Path,
+    columns: Mapping[str, Column] | None = None,
+    *,
+    features: bool = False,
+    may_be_empty: bool = False,
 ) -> pd.DataFrame:
     """Read a UTF-8 table separated by commas, semicolons, tabs or spaces.
 
@@ -64,6 +68,10 @@ def read_table(
     """
     path, columns = Path(path), columns or {}
     cells, separator = _read_cells(path, columns)
+    if cells.empty and may_be_empty:
+        return cells
+    if cells.empty:
+        raise DataError(f"{path} has no rows below its header")
     specs = {name: columns.get(name, _OTHER) for name in cells}
     readers = {name: _Cells(path, name, cells[name]) for name in cells}
     _refuse_rows_that_are_not_data(list(readers.values()))
@@ -153,8 +161,6 @@ def _read_cells(path: Path, columns: Mapping[str, Column]) -> tuple[pd.DataFrame
                 f"name in the header (row {header.row + 1}). Name the column, or put quotes around a "
                 f"value that contains {header.separator!r}"
             )
-    if cells.empty:
-        raise DataError(f"{path} has no rows below its header")
     return cells.set_axis(names, axis=1)[[name for name in names if name]], header.separator
 
 

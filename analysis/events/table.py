@@ -71,6 +71,15 @@ def event_table(trace: Trace, labels: np.ndarray) -> pd.DataFrame:
     )
 
 
+def saccade_measures(trace: Trace, labels: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The duration, amplitude and peak speed of each span, without the cost of a table."""
+    time, x, y, interval = trace
+    first, last = spans.T.copy()
+    measures = _measure(time, x, y, labels, first, last, trace.samples(PEAK_WINDOW / 2), interval)
+    amplitude = np.hypot(*(measures[4:6] - measures[2:4]))
+    return np.column_stack([time[last] - time[first] + interval, amplitude, measures[6]])
+
+
 @njit(cache=True, error_model="numpy")
 def _measure(
     time: np.ndarray,

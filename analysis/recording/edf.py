@@ -75,11 +75,16 @@ def _read(path: Path, *, cut_short: bool) -> Recording:
     return recording
 
 
-def _items(path: Path, problems: list[str], cut_short: bool) -> Iterator[Any]:
+def require_library(path: Path) -> Path:
+    """The file of bindings to the vendor's library."""
     package = importlib.util.find_spec("eyelinkio")
     if not (package and package.origin):
         raise DataError(f"{path} is an EDF, and reading one needs: pip install 'oculab[eyelink]'")
-    bindings = Path(package.origin).parent / "edf" / "_edf2py.py"
+    return Path(package.origin).parent / "edf" / "_edf2py.py"
+
+
+def _items(path: Path, problems: list[str], cut_short: bool) -> Iterator[Any]:
+    bindings = require_library(path)
     with tempfile.TemporaryDirectory() as scratch:
         source = path
         if cut_short or not (path.name.isascii() and path.suffix.lower() == ".edf"):

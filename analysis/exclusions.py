@@ -1,0 +1,223 @@
+"""A study's own exclusions: rules in exclusions.csv, and a person's rejections in rejections.csv.
+
+Both files lie in the study's folder and are only ever read, so a rerun cannot lose them.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from .errors import DataError
+from .session import Session, Study
+from .tables import Column, read_table
+
+RULES, REJECTIONS = "exclusions.csv", "rejections.csv"
+BY_HAND = "rejected by hand"
+
+_RULE_COLUMNS = {
+    "rule": Column("text"),
+    "measure": Column("text"),
+    "below": Column("number", required=False, empty=True),
+    "above": Column("number", required=False, empty=True),
+    "scope": Column("text", allowed=["trial", "session"], required=False, empty=True),
+    "phase": Column("text", required=False, empty=True),
+}
+_REJECTION_COLUMNS = {
+    "participant": Column("text"),
+    # Required, since with a misspelt header every row would reject a whole participant.
+    "session": Column("number", empty=True, low=1, whole=True),
+    "attempt": Column("number", empty=True, low=1, whole=True),
+    "reason": Column("any"),
+}
+
+
+class Rule(NamedTuple):
+    name: str
+    measure: str
+    below: float = -math.inf
+    above: float = math.inf
+    scope: str = "trial"
+    phase: str | None = None
+
+
+class Rejection(NamedTuple):
+    """Without an attempt it is of the whole session, and without a session of the whole participant."""
+
+    participant: str
+    session: int | None
+    attempt: int | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    rules: tuple[Rule, ...] = ()
+    rejections: tuple[Rejection, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.rules or self.rejections)
+
+    def of(self, session: Session) -> "Exclusions":
+        """Those that bear on one session. Their `repr` belongs in the key of anything cached from it."""
+        name, number = session.meta["participant"], session.meta["session"]
+        own = (
+            each for each in self.rejections if each.participant == name and each.session in (None, number)
+        )
+        return replace(self, rejections=tuple(own))
+
+    def apply(self, session: Session) -> tuple[Session, pd.DataFrame]:
+        """The session with excluded trials marked as failed, and a row for each trial and each rule it breaks.
+
+        `decisive` marks the first rule that a trial breaks. Nothing on disk changes.
+        """
+        trials = session.trials
+        real = trials[~trials["practice"]]
+        valid = real["attempt"][real["valid"]]
+        measures = _with_quality(session, real, self.rules)
+        hits = [
+            (attempt, rule.name, reason)
+            for rule in self.rules
+            for attempt, reason in _breaches(rule, measures)
+        ]
+        for each in self.of(session).rejections:
+            hits += [(attempt, BY_HAND, each.reason) for attempt in valid if each.attempt in (None, attempt)]
+        table = pd.DataFrame(hits, columns=["attempt", "rule", "reason"]).astype(
+            {"attempt": int, "rule": str, "reason": str}
+        )
+        table["decisive"] = ~table["attempt"].duplicated()
+        table.insert(0, "session", session.meta["session"])
+        table.insert(0, "participant", pd.Series(session.meta["participant"], table.index, str))
+        failures = {attempt: f"excluded: {rule}" for attempt, rule, _ in reversed(hits)}
+        return session.with_failures(failures), table
+
+    def counts(self, excluded: pd.DataFrame) -> pd.DataFrame:
+        """From the joined tables of `apply`: the trials that each rule `matches`, and those it `removes` first."""
+        names = [*dict.fromkeys(rule.name for rule in self.rules), *[BY_HAND] * bool(self.rejections)]
+        by_rule = excluded.drop_duplicates(["participant", "session", "attempt", "rule"]).groupby("rule")
+        table = by_rule.agg(
+            matches=("attempt", "size"), removes=("decisive", "sum"), participants=("participant", "nunique")
+        )
+        return table.reindex(names, fill_value=0).rename_axis("rule").reset_index()
+
+
+def read_exclusions(study: Study) -> Exclusions:
+    """Read the two files where they exist, and refuse a rule or rejection that cannot apply to this study."""
+    folder = (
+        study.path.absolute().parent if study.path in [each.path for each in study.sessions] else study.path
+    )
+    whole = folder == study.path
+    return Exclusions(
+        tuple(_rules(folder / RULES, study)) if (folder / RULES).exists() else (),
+        tuple(_rejections(folder / REJECTIONS, study, whole)) if (folder / REJECTIONS).exists() else (),
+    )
+
+
+def _rules(path: Path, study: Study) -> list[Rule]:
+    from .quality.measures import MEASURES
+
+    table = read_table(path, _RULE_COLUMNS, may_be_empty=True)
+    if unknown := [
+        name for name in table if name not in _RULE_COLUMNS and name.lower() not in ("note", "notes")
+    ]:
+        raise DataError(
+            f"{path}: there is no column {unknown[0]!r}. The columns are {', '.join(_RULE_COLUMNS)} and note"
+        )
+    readable = [pd.DataFrame()]
+    for session in study.sessions:
+        with suppress(DataError):  # The analysis names a damaged session, and goes on without it.
+            readable.append(session.trials)
+    trials = pd.concat(readable, ignore_index=True)
+    numbers = [name for name in trials if _as_numbers(trials[name]) is not None]
+    known = {name.lower(): name for name in (*MEASURES, *numbers)}
+    rules = []
+    for row, cells in table.iterrows():
+        given = cells.dropna().to_dict()
+        rule = Rule(
+            given["rule"],
+            known.get(given["measure"].lower(), ""),
+            **{key: given[key] for key in Rule._fields[2:] if key in given},
+        )
+        if not rule.measure:
+            choices = ", ".join(known.values())
+            raise DataError(
+                f"{path}, row {row}, column measure: {given['measure']!r} is not one of {choices}"
+            )
+        if not (rule.below <= rule.above and {"below", "above"} & set(given)):
+            raise DataError(
+                f"{path}, row {row}: a rule excludes what is under `below` or over `above`, so it needs one of "
+                "them, and `below` cannot be the larger"
+            )
+        if rule.measure == "data_loss" and 1 <= rule.above < math.inf:
+            raise DataError(
+                f"{path}, row {row}, column above: data_loss is a share from 0 to 1, so 20% is 0.2"
+            )
+        if rule.phase and rule.phase not in set(trials.get("phase", ())):
+            raise DataError(f"{path}, row {row}, column phase: the study has no phase {rule.phase!r}")
+        rules.append(rule)
+    return rules
+
+
+def _rejections(path: Path, study: Study, is_whole_study: bool) -> list[Rejection]:
+    sessions = {(each.meta["participant"], each.meta["session"]): each for each in study.sessions}
+    names, rejections = sorted({name for name, _ in sessions}), []
+    for row, cells in read_table(path, _REJECTION_COLUMNS, may_be_empty=True).iterrows():
+        name, place = cells["participant"], f"{path}, row {row}, column"
+        number, attempt = (None if pd.isna(cells[key]) else int(cells[key]) for key in ("session", "attempt"))
+        own = [
+            session for (owner, its), session in sessions.items() if owner == name and number in (None, its)
+        ]
+        if not own and not is_whole_study:
+            continue
+        if name not in names:
+            raise DataError(f"{place} participant: {name!r} is not one of {', '.join(names)}")
+        if not own:
+            raise DataError(f"{place} session: {name} has no session {number}")
+        if attempt and len(own) > 1:
+            raise DataError(
+                f"{place} session: {name} has several sessions, so say which has attempt {attempt}"
+            )
+        if attempt and attempt not in set(own[0].trials["attempt"]):
+            raise DataError(f"{place} attempt: {own[0].path.name} has no attempt {attempt}")
+        rejections.append(Rejection(name, number, attempt, str(cells["reason"])))
+    return rejections
+
+
+def _as_numbers(column: pd.Series) -> pd.Series | None:
+    kind = pd.api.types.infer_dtype(column, skipna=True)
+    return (
+        column.astype(float)
+        if kind in ("floating", "integer", "mixed-integer-float", "boolean", "empty")
+        else None
+    )
+
+
+def _with_quality(session: Session, trials: pd.DataFrame, rules: tuple[Rule, ...]) -> pd.DataFrame:
+    """The samples are read only if a rule needs them."""
+    if all(rule.measure in trials for rule in rules) or trials.empty:
+        return trials
+    from .quality.measures import measure_quality
+
+    measures = measure_quality(session).attempts
+    return trials.merge(measures[["attempt", *measures.columns.difference(trials.columns)]], on="attempt")
+
+
+def _breaches(rule: Rule, trials: pd.DataFrame) -> list[tuple[int, str]]:
+    """A missing value breaks no rule. A session is judged by its mean over valid trials, or over all for `valid`."""
+    if rule.phase:
+        trials = trials[trials.reindex(columns=["phase"])["phase"] == rule.phase]
+    values = _as_numbers(trials.reindex(columns=[rule.measure])[rule.measure])
+    if values is None:
+        return []
+    label = rule.measure
+    if rule.scope == "session":
+        mean = values.mean() if rule.measure == "valid" else values[trials["valid"]].mean()
+        values, label = pd.Series(mean, values.index), f"mean {rule.measure}"
+    broken = trials["valid"] & ((values < rule.below) | (values > rule.above))
+    return [
+        (attempt, f"{label} is {value:.4g}")
+        for attempt, value in zip(trials["attempt"][broken], values[broken])
+    ]

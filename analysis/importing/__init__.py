@@ -1,0 +1,266 @@
+"""Turns other programs' recordings into sessions. docs/importing.md describes the rules."""
+
+import hashlib
+import re
+import tempfile
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock
+
+from .. import session_format as layout
+from ..errors import DataError
+from ..ledger import free_slot, read_ledger
+from ..recording import Recording, RecordingWarning, read_recording
+from ..session_format import Record
+from ..session_writer import RunWriter, create_session
+from .gaze import ImportedGaze, gaze_in_degrees
+from .mapping import ImportMapping
+from .trials import Cut, cut_trials
+from .variables import asset_path, join_table, mapped, read_asset, truth, typed
+
+__all__ = ["ImportMapping", "Imported", "Importer", "import_recordings"]
+
+_BIDS_NAME = r"sub-(?P<participant>[A-Za-z0-9]+)(?:_ses-(?P<session>\d+))?(?:_|$)"
+_OURS = ("participant", "session", "attempt", "block", "practice", "valid", "failure", "engine", "eye")
+
+
+class Imported(NamedTuple):
+    path: Path
+    trials: int
+    valid: int
+    notes: list[str]
+
+
+def import_recordings(paths: Iterable[str | Path], study: str | Path, **settings: Any) -> list[Imported]:
+    """Make a session of each recording. The settings are those of `Importer`."""
+    importer = Importer(Path(study), **settings)
+    return [importer.add(Path(path)) for path in paths]
+
+
+@dataclass
+class Importer:
+    """`screen` has `resolution`, and `width`, `height` and `distance` in cm. `meta` joins each session's own.
+
+    Files that the mapping names are looked for in `folder`.
+    """
+
+    study: Path
+    mapping: ImportMapping = field(default_factory=ImportMapping)
+    screen: Mapping[str, Any] | None = None
+    participant: str | None = None
+    session: int | None = None
+    meta: Record = field(default_factory=dict)
+    folder: Path = Path()
+
+    def add(self, path: Path) -> Imported:
+        """The session appears whole, or not at all."""
+        with warnings.catch_warnings(action="ignore", category=RecordingWarning):
+            recording = read_recording(path)
+        notes = [f"Not read: {problem}" for problem in recording.problems[:10]]
+        gaze = gaze_in_degrees(recording, self.screen, self.mapping.eye, notes)
+        cuts = cut_trials(recording, self.mapping, notes)
+        time = gaze.samples[:, 0]
+        spans = [slice(*time.searchsorted([cut.start, max(cut.start, cut.end)]).tolist()) for cut in cuts]
+        if not len(time):
+            notes.append("The file has no samples, so the session has only its trials' variables.")
+        elif outside := len(time) - sum(span.stop - span.start for span in spans):
+            notes.append(f"{outside} of {len(time)} samples lie outside every trial, and are left out.")
+        if (self.study / layout.META).exists():
+            raise DataError(f"{self.study} is a session. Give the study's folder, which holds the sessions")
+        self.study.mkdir(parents=True, exist_ok=True)
+        with (
+            FileLock(self.study / ".lock"),
+            tempfile.TemporaryDirectory(prefix=".import-", dir=self.study) as scratch,
+        ):
+            meta = self._meta(recording, gaze, notes)
+            draft = Path(scratch, "sub-{participant}_ses-{session}".format(**meta))
+            create_session(draft, meta | {"trials_planned": len(cuts)})
+            with closing(RunWriter(draft, durable=False)) as writer:
+                rows = list(self._rows(recording, gaze, cuts, spans, meta, writer))
+                _write(writer, recording, gaze, cuts, spans, rows)
+            final = draft.rename(self.study / draft.name)
+        return Imported(final, len(rows), sum(row["valid"] for row in rows), notes)
+
+    def _meta(self, recording: Recording, gaze: ImportedGaze, notes: list[str]) -> Record:
+        path, ledger = recording.path, read_ledger(self.study)
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        name, number = self._identity(path)
+        ours = (self.meta.get("paradigm") or {}).get("name", "")
+        for other in ledger.values():
+            if other.paradigm != ours:
+                raise DataError(
+                    f"{self.study} is a study of {other.paradigm or 'no paradigm'}, and this import is of "
+                    f"{ours or 'none'}. Give it a folder of its own, or name the same paradigm"
+                )
+            if other.name.lower() == name.lower() and (other.name != name or not other.real):
+                raise DataError(
+                    f"{path}: {self.study} has another participant called {other.name}. Give --participant"
+                )
+            for folder in other.sessions.values():
+                if layout.read_meta(folder).get("recording", {}).get("sha256") == checksum:
+                    raise DataError(f"{path} has been imported already, as {folder}")
+        sessions = ledger[name].sessions if name in ledger else {}
+        # Two files of one name may be two people, so only a stated participant gets further sessions.
+        number = number or (max(sessions, default=0) + 1 if self.participant else 1)
+        if number in sessions:
+            raise DataError(f"{path}: {sessions[number]} exists already. Give --participant or --session")
+        simulated = any(line.startswith("SIMULATED") for line in recording.header[:1])
+        return self.meta | {
+            "participant": name,
+            "session": number,
+            "slot": ledger[name].slot if name in ledger else free_slot(ledger, real=not simulated),
+            "seed": 0,
+            "source": "simulated" if simulated else "imported",
+            "simulated": simulated,
+            "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "eye": max(gaze.eyes, key=gaze.eyes.count, default=None),
+            "screen": self.screen and dict(self.screen),
+            "recording": {
+                "file": path.name,
+                "sha256": checksum,
+                "header": recording.header,
+                "views": [view._asdict() for view in dict.fromkeys(gaze.views) if view],
+                "mapping": self.mapping.model_dump(by_alias=True, exclude_unset=True),
+                "notes": notes,
+            },
+        }
+
+    def _identity(self, path: Path) -> tuple[str, int | None]:
+        stem = re.sub(r"(\.(asc|edf|txt))?(\.gz)?$", "", path.name, flags=re.IGNORECASE)
+        match = re.match(self.mapping.file_name or _BIDS_NAME, stem)
+        if self.mapping.file_name and not match:
+            raise DataError(f"{path}: its name does not match file_name, {self.mapping.file_name!r}")
+        found = match.groupdict() if match else {}
+        name = self.participant or found.get("participant") or stem
+        # Participants' IDs are letters and digits, to be safe in file names and in BIDS.
+        plain = re.sub(r"[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", name))[:32]
+        if self.participant and plain != name:
+            raise DataError(f"The participant ID {name!r} must be 1 to 32 letters and digits")
+        if not (number := found.get("session") or "0").isdecimal():
+            raise DataError(f"{path}: by file_name its session is {number!r}, which is not a number")
+        return plain or f"p{hashlib.sha256(name.encode()).hexdigest()[:8]}", self.session or int(
+            number
+        ) or None
+
+    def _rows(
+        self,
+        recording: Recording,
+        gaze: ImportedGaze,
+        cuts: list[Cut],
+        spans: list[slice],
+        meta: Record,
+        writer: RunWriter,
+    ) -> Iterator[Record]:
+        recorded = typed([cut.variables for cut in cuts])
+        if self.mapping.table:
+            join_table(recorded, self.folder / self.mapping.table, meta["participant"], meta["session"])
+        store = cache(lambda path: writer.store_asset(read_asset(path)))
+        starts = [block.start for block in recording.blocks]
+        states = dict.fromkeys([*self.mapping.states, *(name for cut in cuts for name in cut.onsets)])
+        for attempt, (cut, span, variables) in enumerate(zip(cuts, spans, recorded), start=1):
+            has_samples = span.stop > span.start
+            moment = gaze.samples[span.start, 0] if has_samples else cut.start
+            block = max(0, int(np.searchsorted(starts, moment, "right")) - 1)
+            try:
+                values = mapped(variables, self.mapping, gaze.views[block] if starts else None)
+                verdict = _verdict(values, cut, self.mapping, has_samples or not len(gaze.samples))
+                for name, template in self.mapping.assets.items() if verdict["valid"] else ():
+                    values[name] = store(asset_path(template, values, self.folder))
+            except DataError as error:
+                raise DataError(f"{recording.path}, trial {variables['trial_id']}: {error}") from None
+            row = {
+                "participant": meta["participant"],
+                "session": meta["session"],
+                "attempt": attempt,
+                **verdict,
+            }
+            row |= {"eye": gaze.eyes[block] if starts else None}
+            # A variable with one of our names is kept beside ours, unless it was taken over as it stood.
+            row |= {
+                f"recorded_{name}" if name in _OURS else name: value
+                for name, value in values.items()
+                if name not in _OURS or str(value) != str(row.get(name))
+            }
+            yield row | {f"{name}_onset": cut.onsets.get(name) for name in states}
+
+
+def _verdict(values: Record, cut: Cut, mapping: ImportMapping, has_gaze: bool) -> Record:
+    """Only a negative TRIAL_RESULT is a failure: many programs put the button pressed there."""
+    for name in ("valid", "practice"):
+        if name in mapping.variables and values[name] is not None and truth(values[name]) is None:
+            raise DataError(
+                f"{name} must be true or false, and is {values[name]!r}. Translate it with `values`"
+            )
+    absent = next((name for name in mapping.states if name not in cut.onsets), None)
+    result, block = values.get("trial_result"), values.get("block")
+    failures = {
+        str(values.get("failure") or "invalid"): truth(values.get("valid")) is False,
+        "trial_error": isinstance(result, int) and result < 0 and truth(values.get("valid")) is None,
+        "no_samples": not has_gaze,
+        f"no_{absent}": absent is not None,
+    }
+    failure = next((name for name, applies in failures.items() if applies), None)
+    return {
+        "block": int(block) if isinstance(block, int | float) and block % 1 == 0 else 1,
+        "practice": bool(truth(values.get("practice"))),
+        "valid": failure is None,
+        "failure": failure,
+    }
+
+
+def _write(
+    writer: RunWriter,
+    recording: Recording,
+    gaze: ImportedGaze,
+    cuts: list[Cut],
+    spans: list[slice],
+    rows: list[Record],
+) -> None:
+    rates = [block.rate for block in recording.blocks if block.rate > 0]
+    writer.log("tracker", name="imported", rate=max(rates, key=rates.count, default=None))
+    checks = _checks(recording, gaze)
+    for cut, span, row in zip(cuts, spans, rows):
+        samples = gaze.samples[span]
+        while checks and checks[-1]["time"] <= (samples[0, 0] if len(samples) else cut.start):
+            writer.log(**checks.pop())
+        end = cut.end if not len(samples) else min(cut.end, samples[-1, 0])
+        onsets = sorted(cut.onsets.items(), key=lambda state: state[1])
+        ends = [*(start for _, start in onsets[1:]), end]
+        states = [(name, start, stop, None, None) for (name, start), stop in zip(onsets, ends)]
+        writer.begin_attempt({"attempt": row["attempt"]})
+        writer.commit_attempt(row, {"samples": samples, "states": states})
+    for check in reversed(checks):
+        writer.log(**check)
+    writer.log("finished")
+
+
+def _checks(recording: Recording, gaze: ImportedGaze) -> list[Record]:
+    """The tracker's validations and drift checks of the eyes in use, as log records, the latest first."""
+    table, points, checks = recording.calibrations, recording.validation_points, []
+    view = next(filter(None, gaze.views), None)
+    for check in table[table["eye"].isin(gaze.eyes) & table["error"].notna()].itertuples():
+        if check.kind == "drift":
+            checks.append({"kind": "drift_check", "time": check.time, "offset": check.error})
+            continue
+        own = points[(points["eye"] == check.eye) & points["time"].between(check.time, check.time + 100)]
+        targets = []
+        for point in own.itertuples() if view else ():
+            assert view
+            x, y = view.degrees(point.x, point.y)
+            gaze_x, gaze_y = view.degrees(point.x + point.offset_x, point.y + point.offset_y)
+            targets.append({"x": x, "y": y, "gaze_x": gaze_x, "gaze_y": gaze_y, "error": point.error})
+        errors = {"mean_error": check.error, "max_error": check.max_error, "points": len(own) or None}
+        checks.append(
+            {"kind": "calibration", "time": check.time, "text": check.result, **errors, "targets": targets}
+        )
+    return checks[::-1]

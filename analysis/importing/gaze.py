@@ -1,0 +1,120 @@
+"""One eye of a recording, in degrees. The geometry comes from a rig or from the file, and is never guessed."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import DataError
+from ..recording import Block, Recording
+from ..recording.degrees import HEAD_VIEW, Edges, View, block_edges, fits, screen_view, stated_view
+
+MOST_OUT_OF_ORDER = 0.01
+
+
+class ImportedGaze(NamedTuple):
+    samples: np.ndarray  # Rows of a session's samples: time, x, y, pupil and tracker time.
+    eyes: list[str]  # For each block.
+    views: list[View | None]  # For each block. None where it has no samples and no geometry.
+
+
+def gaze_in_degrees(
+    recording: Recording, screen: Mapping[str, Any] | None, eye: str | None, notes: list[str]
+) -> ImportedGaze:
+    table, views = recording.samples, _views(recording, screen, notes)
+    preferred = eye or _better_eye(recording)
+    eyes = [
+        preferred if preferred in block.eyes or not block.eyes else block.eyes[0]
+        for block in recording.blocks
+    ]
+    if eye and eye not in eyes and eyes:
+        raise DataError(f"{recording.path} has no recording of the {eye} eye")
+    if len(set(eyes)) > 1:
+        notes.append("The eye changes between blocks. The column `eye` says which one each trial has.")
+    samples = np.empty((len(table), 5))
+    samples[:, 0] = samples[:, 4] = table["time"]
+    for block, block_eye, view in zip(recording.blocks, eyes, views):
+        if view and block.stop > block.first:
+            rows = slice(block.first, block.stop)
+            x, y, pupil = (table[f"{block_eye}_{name}"].to_numpy()[rows] for name in ("x", "y", "pupil"))
+            samples[rows, 1:4] = np.column_stack([*view.degrees(x, y), pupil])
+    return ImportedGaze(_in_order(recording, samples, notes), eyes, views)
+
+
+def _better_eye(recording: Recording) -> str:
+    """The one with clearly more tracked samples, or else the one that validated better."""
+    tracked = {
+        eye: recording.samples[f"{eye}_x"].count()
+        for eye in ("right", "left")
+        if f"{eye}_x" in recording.samples
+    }
+    validations = recording.calibrations.query("kind == 'validation'").groupby("eye")["error"].last().dropna()
+    usable = [eye for eye, count in tracked.items() if count >= 0.95 * max(tracked.values())]
+    return min(usable or ["right", "left"], key=lambda eye: validations.get(eye, np.inf))
+
+
+def _views(recording: Recording, screen: Mapping[str, Any] | None, notes: list[str]) -> list[View | None]:
+    kinds = [(block.units, edges) for block, edges in zip(recording.blocks, block_edges(recording))]
+    views = {}
+    for kind in dict.fromkeys(kinds):
+        blocks = [block for block, its_kind in zip(recording.blocks, kinds) if its_kind == kind]
+        try:
+            views[kind] = _view(recording, blocks, kind[1], screen, notes)
+        except DataError:
+            if any(block.stop > block.first for block in blocks):
+                raise
+            views[kind] = None
+    return [views[kind] for kind in kinds]
+
+
+def _view(
+    recording: Recording,
+    blocks: list[Block],
+    edges: Edges | None,
+    screen: Mapping[str, Any] | None,
+    notes: list[str],
+) -> View:
+    if blocks[0].units == "href":
+        notes.append(
+            "Positions are head-referenced (HREF): degrees from the head's axis, not the screen's centre."
+        )
+        return HEAD_VIEW
+    if blocks[0].units != "gaze":
+        raise DataError(
+            f"{recording.path} holds raw pupil positions. Convert its EDF again, with gaze positions"
+        )
+    stated = edges and stated_view(recording, blocks, edges)
+    if screen and (not edges or fits(screen, edges)):
+        view = screen_view(screen, edges)
+        differs = stated and abs(stated.pixels_per_degree / view.pixels_per_degree - 1) > 0.05
+        remark = f", although the file says {stated.pixels_per_degree:.1f}" if stated and differs else ""
+        notes.append(f"Geometry from the rig: {view.pixels_per_degree:.1f} pixels a degree{remark}.")
+        return view
+    mismatch = ""
+    if screen and edges:
+        mismatch = " The rig has {} x {} pixels, and the file's screen spans {:g} x {:g}.".format(
+            *screen["resolution"], abs(edges[2] - edges[0]), abs(edges[3] - edges[1])
+        )
+    if stated:
+        notes.append(f"Geometry from the file: {stated.pixels_per_degree:.1f} pixels a degree.{mismatch}")
+        return stated
+    lacking = "how many pixels make a degree" if edges else "its screen's geometry"
+    raise DataError(
+        f"{recording.path} does not state {lacking}. Give the rig that it was made on, with --rig.{mismatch}"
+    )
+
+
+def _in_order(recording: Recording, samples: np.ndarray, notes: list[str]) -> np.ndarray:
+    time = samples[:, 0]
+    late = np.flatnonzero(time[1:] <= np.maximum.accumulate(time)[:-1]) + 1
+    if len(late) > MOST_OUT_OF_ORDER * len(time):
+        raise DataError(
+            f"{recording.path}: time does not rise after {time[late[0] - 1]:.0f} ms. If the file joins several "
+            "recordings, import each by itself"
+        )
+    if len(late):
+        notes.append(
+            f"{len(late)} samples repeat an earlier time and are left out, first at {time[late[0]]:.0f} ms."
+        )
+        return np.delete(samples, late, axis=0)
+    return samples

@@ -1,0 +1,59 @@
+"""The keys of a mapping file, which says how another program's messages describe a study."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"this is not a regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Plain = str | float | int | bool | None
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
+
+
+class Variable(_Strict):
+    """A column of `.trials`: a constant `value`, or another variable, translated by `values` or scaled."""
+
+    source: str | None = Field(default=None, alias="from")
+    value: Plain = None
+    values: dict[str, Plain] | None = None
+    scale: float = 1
+    add: float = 0
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.source is None) == ("value" not in self.model_fields_set):
+            raise ValueError("give either `from` or `value`")
+        return self
+
+
+def _by_name(raw: Any) -> Any:
+    return {"from": raw} if isinstance(raw, str) else raw
+
+
+class ImportMapping(_Strict):
+    """Patterns are regular expressions, matched at the start of a message. docs/importing.md explains each key."""
+
+    paradigm: str | None = None
+    parameters: dict[str, Any] = {}
+    file_name: Pattern | None = None
+    eye: Literal["left", "right"] | None = None
+    trial_starts: Pattern | None = None
+    trial_ends: Pattern = r"TRIAL_RESULT\b"
+    states: dict[str, Pattern] = {}
+    messages: list[Pattern] = []
+    table: str | None = None
+    points: dict[str, tuple[str, str]] = {}
+    variables: dict[str, Annotated[Variable, BeforeValidator(_by_name)]] = {}
+    assets: dict[str, str] = {}

@@ -1,0 +1,122 @@
+"""From each trial's variables, as text, to the values of its row."""
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError
+from ..recording.degrees import View
+from ..session_format import Record
+from ..tables import Column, read_table
+from .mapping import ImportMapping, Variable
+
+_NUMBER = re.compile(r"[-+]?(?!0\d)(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_MISSING = {"", ".", "nan", "none", "undefined", "missing_data"}
+_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+
+
+def typed(texts: list[dict[str, str]]) -> list[Record]:
+    """A variable is a number in every trial, or in none. So `007` stays a label."""
+    rows: list[Record] = [{} for _ in texts]
+    for name in dict.fromkeys(name for row in texts for name in row):
+        cells = [row.get(name, "").strip() for row in texts]
+        numeric = all(_NUMBER.fullmatch(cell) or cell.lower() in _MISSING for cell in cells)
+        for row, cell in zip(rows, cells):
+            if numeric:
+                row[name] = None if cell.lower() in _MISSING else _number(cell)
+            else:
+                row[name] = None if cell in ("", ".") else cell
+    return rows
+
+
+def _number(text: str) -> float:
+    return int(text) if text.lstrip("+-").isdigit() else float(text.replace(",", "."))
+
+
+def join_table(rows: list[Record], path: Path, participant: str, session: int) -> None:
+    """Add a behavioural log's columns to the trials with the same `trial_id`."""
+    keys = {"participant": Column("text", required=False), "session": Column("number", required=False)}
+    table = read_table(path, {"trial_id": Column("any"), **keys})
+    for name, value in (("participant", participant), ("session", session)):
+        table = table[table[name] == value].drop(columns=name) if name in table else table
+    labels = table["trial_id"].astype(str)
+    if labels.duplicated().any():
+        row = labels.index[labels.duplicated()][0]
+        raise DataError(f"{path}, row {row}, column trial_id: {labels[row]} stands twice for {participant}")
+    logged = dict(zip(labels, table.astype(object).where(table.notna(), None).to_dict("records")))
+    for row in rows:
+        if str(row["trial_id"]) not in logged:
+            raise DataError(f"{path} has no row for participant {participant}, trial_id {row['trial_id']}")
+        row |= logged[str(row["trial_id"])]
+
+
+def mapped(row: Record, mapping: ImportMapping, view: View | None) -> Record:
+    """The row with the mapping's points and variables, which all draw on the names as they were recorded."""
+    row = dict(row)
+    for name, sources in mapping.points.items():
+        if view is None:
+            raise DataError(f"the point {name} needs the screen's geometry: give --rig")
+        x, y = view.degrees(*(_as_number(row, source) for source in sources))
+        row |= {f"{name}_x": x, f"{name}_y": y, f"{name}_angle": math.degrees(math.atan2(y, x)) % 360}
+    return row | {name: _value(row, variable) for name, variable in mapping.variables.items()}
+
+
+def _recorded(row: Record, name: str) -> Any:
+    if name not in row:
+        raise DataError(f"there is no variable {name!r}. There are: {', '.join(row)}")
+    return row[name]
+
+
+def _as_number(row: Record, name: str) -> float:
+    value = _recorded(row, name)
+    if isinstance(value, str) and not _NUMBER.fullmatch(value):
+        raise DataError(f"{name} must be a number, and is {value!r}")
+    return math.nan if value is None else _number(value) if isinstance(value, str) else value
+
+
+def _value(row: Record, variable: Variable) -> Any:
+    if variable.source is None:
+        return variable.value
+    value = _recorded(row, variable.source)
+    if variable.values is not None and value is not None:
+        key = f"{value:g}" if isinstance(value, float) and str(value) not in variable.values else str(value)
+        if key not in variable.values:
+            raise DataError(f"{variable.source} is {value!r}, which is not among its `values`")
+        return variable.values[key]
+    if (variable.scale, variable.add) == (1, 0):
+        return value
+    return _as_number(row, variable.source) * variable.scale + variable.add
+
+
+def truth(value: Any) -> bool | None:
+    return _TRUTH.get(str(value).lower().removesuffix(".0"))
+
+
+def asset_path(template: str, row: Record, folder: Path) -> Path:
+    """Only a file's name comes from the recording, never a folder."""
+
+    def part(match: re.Match) -> str:
+        return re.split(r"[/\\]", str(_recorded(row, match[1])))[-1].lstrip(".")
+
+    return folder / re.sub(r"\{(\w+)\}", part, template)
+
+
+def read_asset(path: Path) -> np.ndarray:
+    """An outline or boxes from .npy or a table of numbers, or a picture."""
+    from PIL import Image
+
+    readers: dict[str, Callable[[Path], Any]] = {
+        ".npy": lambda path: np.load(path, allow_pickle=False),
+        ".csv": lambda path: read_table(path, features=True).to_numpy(float),
+    }
+    try:
+        if reader := readers.get(path.suffix.lower()):
+            return reader(path)
+        with Image.open(path) as picture:
+            return np.asarray(picture.convert("RGB"))
+    except (OSError, ValueError, EOFError) as error:
+        raise DataError(f"{path} cannot be read: {error}") from None

@@ -1,0 +1,116 @@
+"""The quality report's one figure."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ..report import BLUE, GREEN, GREY, ORANGE, RED
+from .measures import Quality
+
+MOST_POINTS = 5000
+
+
+def draw_overview(figure: Figure, quality: Quality, trials: pd.DataFrame) -> None:
+    # Fixed margins: a layout engine would draw everything twice.
+    figure.set_layout_engine("none")
+    margins = {"left": 0.07, "right": 0.985, "top": 0.95, "bottom": 0.085, "wspace": 0.3, "hspace": 0.42}
+    (accuracy, drift, main_sequence), (precision, loss, refreshes) = figure.subplots(
+        2, 3, gridspec_kw=margins
+    )
+    attempts = quality.attempts
+    _accuracy(accuracy, quality)
+    _drift(drift, quality)
+    _main_sequence(main_sequence, quality.saccades)
+    _series(precision, "Precision", "deg", attempts, {"rms_s2s": "RMS-S2S", "sd": "SD"}, "No steady fixation")
+    _series(
+        loss,
+        "Data loss",
+        "% of samples",
+        attempts.assign(lost=100 * attempts["data_loss"]),
+        {"lost": ""},
+        "No samples",
+    )
+    missed = trials.reindex(columns=["attempt", "missed_refreshes"]).astype(float)
+    _series(refreshes, "Missed refreshes", "count", missed, {"missed_refreshes": ""}, "Not recorded")
+    refreshes.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _nothing(axes: Axes, title: str, why: str) -> None:
+    axes.set(title=title)
+    axes.text(0.5, 0.5, why, color=GREY, ha="center", transform=axes.transAxes)
+    axes.set_axis_off()
+
+
+def _dots(axes: Axes, x: pd.Series, y: pd.Series, colour: str, label: str = "") -> None:
+    axes.plot(x, y, ".", color=colour, ms=6 if len(x) < 100 else 2.5, label=label or None, clip_on=False)
+
+
+def _over_attempts(axes: Axes, title: str, unit: str) -> None:
+    axes.set(title=title, xlabel="Attempt", ylabel=unit)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def _legend(axes: Axes) -> None:
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.2 * (high - low))
+    axes.legend(loc="upper center", ncols=3, borderaxespad=0, handletextpad=0, columnspacing=0.4)
+
+
+def _series(
+    axes: Axes, title: str, unit: str, table: pd.DataFrame, columns: dict[str, str], why_not: str
+) -> None:
+    if table[list(columns)].isna().all(axis=None):
+        return _nothing(axes, title, why_not)
+    for (column, label), colour in zip(columns.items(), (BLUE, ORANGE)):
+        _dots(axes, table["attempt"], table[column], colour, label)
+    _over_attempts(axes, title, unit)
+    axes.set_ylim(0, 1.05 * table[list(columns)].max(axis=None) or 1)
+    if len(columns) > 1:
+        _legend(axes)
+
+
+def _accuracy(axes: Axes, quality: Quality) -> None:
+    used = quality.validations.loc[quality.validations["accepted"].ne(False), "validation"]
+    targets = quality.validation_targets[quality.validation_targets["validation"].isin(used)]
+    if targets.empty:
+        return _nothing(axes, "Validation", "No validation targets")
+    axes.plot(targets["x"], targets["y"], "+", color=GREY, ms=8)
+    axes.plot(targets[["x", "gaze_x"]].T, targets[["y", "gaze_y"]].T, color=RED, lw=0.8)
+    axes.plot(targets["gaze_x"], targets["gaze_y"], ".", color=RED, ms=4)
+    axes.set(title="Validation: gaze at each target", xlabel="x (deg)", ylabel="y (deg)")
+    axes.set_aspect("equal", "datalim")
+
+
+def _drift(axes: Axes, quality: Quality) -> None:
+    attempts, checks = quality.attempts, quality.drift_checks
+    if checks.empty and attempts["rest_x"].isna().all():
+        return _nothing(axes, "Drift", "No drift check or steady fixation")
+    _dots(axes, attempts["attempt"], attempts["rest_x"], BLUE, "rest x")
+    _dots(axes, attempts["attempt"], attempts["rest_y"], GREEN, "rest y")
+    if len(checks):
+        axes.plot(checks["before_attempt"], checks["offset"], "D", color=RED, ms=4, label="check")
+    _over_attempts(axes, "Drift", "deg")
+    _legend(axes)
+
+
+def _main_sequence(axes: Axes, saccades: pd.DataFrame) -> None:
+    if saccades.empty:
+        return _nothing(axes, "Main sequence", "No saccades")
+    shown = saccades.iloc[:: len(saccades) // MOST_POINTS + 1]
+    _dots(axes, shown["amplitude"], shown["peak_speed"], BLUE)
+    amplitudes = np.linspace(0, 1.05 * shown["amplitude"].max(), 50)
+    axes.plot(amplitudes, usual_peak_speed(amplitudes), color=GREY, lw=1)
+    axes.set(
+        title="Main sequence",
+        xlabel="Amplitude (deg)",
+        ylabel="Peak speed (deg/s)",
+        xlim=(0, None),
+        ylim=(0, None),
+    )
+
+
+def usual_peak_speed(amplitude: np.ndarray) -> np.ndarray:
+    """A line for the eye to compare with, not a norm."""
+    return 550 * (1 - np.exp(-amplitude / 7))

@@ -1,0 +1,112 @@
+"""From a recording's pixels to degrees about the screen's centre, y up, by exact trigonometry."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .recording import Block, Recording
+
+_EDGES = re.compile(r"(GAZE|DISPLAY)_COORDS[ =]+" + r",? +".join(4 * [r"(-?\d+(?:[.,]\d+)?)"]))
+
+Edges = tuple[float, float, float, float]  # Left, top, right and bottom.
+
+
+class View(NamedTuple):
+    """Where the eye is, in pixels: opposite the centre, at a depth. A depth's sign is its axis's direction."""
+
+    centre_x: float
+    centre_y: float
+    depth_x: float
+    depth_y: float
+
+    def degrees(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return (
+            np.degrees(np.arctan((x - self.centre_x) / self.depth_x)),
+            np.degrees(np.arctan((y - self.centre_y) / self.depth_y)),
+        )
+
+    @property
+    def pixels_per_degree(self) -> float:
+        return abs(self.depth_x) * math.radians(1)
+
+
+# Head-referenced positions lie on a plane 15,000 units from the eye.
+HEAD_VIEW = View(0, 0, 15_000, -15_000)
+
+
+def block_edges(recording: Recording) -> list[Edges | None]:
+    """The screen's edges during each block. GAZE_COORDS is the tracker's own word, so it goes first."""
+    stated: dict[str, list[tuple[float, Any]]] = {"GAZE": [], "DISPLAY": []}
+    for time, text in zip(recording.messages["time"].tolist(), recording.messages["text"].tolist()):
+        if match := _EDGES.match(text):
+            left, top, right, bottom = edges = tuple(
+                float(edge.replace(",", ".")) for edge in match.groups()[1:]
+            )
+            if left != right and top != bottom:
+                stated[match[1]].append((time, edges))
+    if not (changes := stated["GAZE"] or stated["DISPLAY"]):
+        return [None] * len(recording.blocks)
+    latest = np.searchsorted(
+        [time for time, _ in changes], [block.start for block in recording.blocks], "right"
+    )
+    return [changes[max(0, place - 1)][1] for place in latest]
+
+
+def screen_view(screen: Mapping[str, Any], edges: Edges | None = None) -> View:
+    """From a screen's `resolution` and its `width`, `height` and `distance` in cm."""
+    columns, rows = screen["resolution"]
+    edges = edges or (0, 0, columns - 1, rows - 1)
+    return _view(
+        edges, screen["distance"] * columns / screen["width"], screen["distance"] * rows / screen["height"]
+    )
+
+
+def fits(screen: Mapping[str, Any], edges: Edges) -> bool:
+    """Programs differ on whether the far edge is the last pixel or the one after it."""
+    left, top, right, bottom = edges
+    return all(
+        0 <= size - abs(span) <= 1 for size, span in zip(screen["resolution"], (right - left, bottom - top))
+    )
+
+
+def stated_view(recording: Recording, blocks: list[Block], edges: Edges) -> View | None:
+    """From the tracker's mean pixels per degree in each block, which grow as gaze leaves the centre."""
+    centre, depths = _view(edges, 1, 1), []
+    for block in (block for block in blocks if block.stop > block.first):
+        rows = recording.samples.iloc[block.first : block.stop : (block.stop - block.first) // 2000 + 1]
+        x = np.mean([rows[f"{eye}_x"].to_numpy() for eye in block.eyes], axis=0) - centre.centre_x
+        y = np.mean([rows[f"{eye}_y"].to_numpy() for eye in block.eyes], axis=0) - centre.centre_y
+        used, resolution = np.isfinite(x + y), np.array([block.resolution_x, block.resolution_y])
+        if (
+            "resolution_x" in rows
+        ):  # Then samples far out, where the growth is least certain, can be left out.
+            each = np.array([rows["resolution_x"], rows["resolution_y"]])
+            near = (
+                (abs(x) < abs(edges[2] - edges[0]) / 4)
+                & (abs(y) < abs(edges[3] - edges[1]) / 4)
+                & (each > 0).all(axis=0)
+            )
+            used, resolution = (near, each[:, near].mean(axis=1)) if near.any() else (used, resolution)
+        if not (used.any() and (resolution > 0).all()):
+            continue
+        gaze = np.array([x[used], y[used]])
+        depth = resolution / math.radians(1)
+        for _ in range(20):
+            squared = (gaze / depth[:, None]) ** 2
+            growth = (1 + squared.sum(axis=0)) / np.sqrt(1 + squared[::-1])
+            depth = resolution / math.radians(1) / growth.mean(axis=1)
+        depths.append(depth)
+    return _view(edges, *np.median(depths, axis=0).tolist()) if depths else None
+
+
+def _view(edges: Edges, depth_x: float, depth_y: float) -> View:
+    left, top, right, bottom = edges
+    return View(
+        (left + right) / 2,
+        (top + bottom) / 2,
+        math.copysign(depth_x, right - left),
+        math.copysign(depth_y, top - bottom),
+    )

@@ -1,0 +1,68 @@
+"""A run's own EDF, put on the session's clock. Its samples are filtered better, and none is lost on the link."""
+
+import warnings
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from .errors import DataError
+from .recording import RecordingWarning, read_recording
+from .recording.degrees import View, screen_view
+from .recording.edf import require_library
+from .session_format import Record
+
+NAMES = ("tracker.edf", "tracker-double.asc")
+LARGEST_DIFFERENCE = 0.5  # deg; the two filters differ by a few hundredths
+
+
+def open_tracker_file(run: Path, meta: Record) -> "TrackerFile | None":
+    path = next((run / name for name in NAMES if (run / name).is_file()), None)
+    return path and _opened(path.resolve(), screen_view(meta["screen"]), meta["eye"], path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)  # A report goes through a session's gaze more than once.
+def _opened(path: Path, view: View, eye: str, _modified: int) -> "TrackerFile":
+    return TrackerFile(path, view, eye)
+
+
+class TrackerFile:
+    """Gives an attempt's samples only where they are demonstrably the ones that came over the link."""
+
+    def __init__(self, path: Path, view: View, eye: str) -> None:
+        self.problems: list[str] = []
+        self._view, self._eye, self._samples = view, eye, None
+        if path.suffix == ".edf":
+            require_library(path)  # Or the results would depend on what is installed.
+        try:
+            with warnings.catch_warnings(action="ignore", category=RecordingWarning):
+                recording = read_recording(path)
+        except DataError as error:
+            self.problems.append(str(error))
+            return
+        self.problems += [f"{path}, {problem}" for problem in recording.problems[:3]]
+        if f"{self._eye}_x" in recording.samples:
+            self._samples = [
+                recording.samples[name].to_numpy(copy=True)
+                for name in ("time", f"{self._eye}_x", f"{self._eye}_y")
+            ]
+
+    def aligned(self, link: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """The file's time, x and y over the span of these link samples, which carry both clocks."""
+        if self._samples is None:
+            return None
+        link_time, link_x, link_y, stamps = (
+            link[name].to_numpy() for name in ("time", "x", "y", "tracker_time")
+        )
+        all_stamps = self._samples[0]
+        rows = slice(all_stamps.searchsorted(stamps[0]), all_stamps.searchsorted(stamps[-1], "right"))
+        file_stamps, columns, lines = (values[rows] for values in self._samples)
+        if len(file_stamps) < len(stamps) or not (np.diff(file_stamps) > 0).all():
+            return None
+        x, y = self._view.degrees(columns, lines)
+        same = np.minimum(file_stamps.searchsorted(stamps), len(file_stamps) - 1)
+        differences = np.hypot(x[same] - link_x, y[same] - link_y)[np.isfinite(link_x)]
+        if len(differences) and np.mean(differences <= LARGEST_DIFFERENCE) < 0.5:
+            return None
+        return np.interp(file_stamps, stamps, link_time), x, y
