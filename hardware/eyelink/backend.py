@@ -129,6 +129,9 @@ class EyeLinkTracker(Tracker):
         if self._trial:
             self._trial.shown(state, scene, time)
 
+    def confirm_trial(self) -> None:
+        self._stream.confirm()
+
     def end_trial(self, row: Mapping[str, Any], scenes: Sequence[Scene]) -> None:
         trial, self._trial = self._trial, None
         # The attempt is complete, and must not be lost to a fault that the next request will find anyway.

@@ -62,6 +62,13 @@ class Stream:
             self._watch()
         return samples
 
+    def confirm(self) -> None:
+        """Return at once if samples are arriving, and otherwise when they come again."""
+        recent = self._clock.now() - LONGEST_DELAY
+        while self.recording and self._newest < recent:
+            self.samples()
+            self._clock.wait_until(self._clock.now() + 1)
+
     def stop(self) -> None:
         if self.recording:
             self.recording, self._early = False, []

@@ -166,6 +166,21 @@ def test_a_finished_attempt_is_not_lost_to_a_fault_after_it(tmp_path, fault):
         bench.trial(2)
 
 
+def test_an_attempt_that_ends_in_silence_is_not_confirmed(tmp_path):
+    bench = ready(tmp_path, faults={"silence": 2, "lost_data": 1})
+    bench.tracker.start_trial(1, "")
+    bench.watch(85)
+    bench.tracker.confirm_trial()
+    bench.watch(100)
+    now = bench.clock.now()
+    bench.tracker.confirm_trial()
+    assert bench.clock.now() == now
+    bench.tracker.start_trial(2, "")
+    bench.watch(200)
+    with pytest.raises(LinkLost):
+        bench.tracker.confirm_trial()
+
+
 @pytest.mark.parametrize("failures", [0, 1, 2])
 def test_the_file_is_verified_and_tried_again(tmp_path, failures):
     (folder := tmp_path / "Müller's study").mkdir()
