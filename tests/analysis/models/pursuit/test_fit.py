@@ -73,6 +73,7 @@ def test_a_study_too_small_to_test_gives_no_p_value():
 
 
 @pytest.mark.stress
+@pytest.mark.timeout(1200)
 def test_without_effects_the_tests_reject_at_their_nominal_rate():
     rng, none = np.random.default_rng(1), dict.fromkeys(power.EFFECTS, 0.0)
     studies = [power.simulate_study(rng, power.PARTICIPANTS, power.TRIALS, none) for _ in range(400)]
