@@ -109,6 +109,7 @@ trial:
     show: [cue]
     until:
       - {blink: true, fail: blink}
+      - {gap: 10 ms, fail: lost_samples}
       - {gaze_leaves: cue, radius: fixation_window, fail: broke_fixation}
       - {saccade_starts: {distance: break_distance, speed: 30 deg/s}, fail: broke_fixation}
       - {after: foreperiod, then: go}

@@ -1,15 +1,24 @@
 """A participant with known parameters: when a saccade starts, and where it lands. Needs NumPy only."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...errors import DataError
+
 STRAY_MARGIN = 45.0  # deg outside the arc from target to distractor
 REFERENCE_CONTRAST = 0.33
 REFERENCE_SEPARATION = 15.0
 MIDDLE_SEPARATION = 45.0
+
+_LIMITS = {
+    **dict.fromkeys(["stray_rate", "goal_at_200_ms", "global_share"], (0, 1)),
+    **dict.fromkeys(["goal_rise", "global_fall"], (-1, 1)),
+    **dict.fromkeys(["alpha", "beta", "median_latency", "latency_spread", "latency_floor"], (0, 1000)),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,12 @@ class LandingModel:
     goal_rise: float = 0.022  # log odds per ms
     global_share: float = 0.55  # of captured saccades, at the middle separation
     global_fall: float = 0.05  # log odds per deg of separation
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            low, high = _LIMITS.get(name, (-1000, 1000))
+            if not (isinstance(value, Real) and low <= float(value) <= high):
+                raise DataError(f"{name} must be a plain number from {low} to {high}, and is {value!r}")
 
     def draw_participant(self, rng: np.random.Generator) -> Self:
         """One person from a population centred on this model. An effect of zero stays zero."""
@@ -103,5 +118,5 @@ def wrap(angle: Any) -> Any:
 
 
 def _shift_odds(probability: float, log_odds: Any) -> Any:
-    scaled = probability * np.exp(log_odds)
-    return scaled / (scaled + 1 - probability)
+    scaled = probability * np.exp(np.clip(log_odds, -50, 50))
+    return scaled / (scaled + (1 - probability))

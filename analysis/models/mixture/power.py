@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ...errors import DataError
 from ...stats import line, t_test
 from .behaviour import latency_by_separation
 from .fits import INFLUENCES, decompose, fit_time_bins, fit_weights, shared_bins
@@ -17,15 +16,10 @@ from .generative import LandingModel
 from .inference import slopes
 from .simulation import SEPARATIONS, draw_people, simulate_trials
 
-# Fields of `LandingModel`, with the range in which each makes sense.
-_RANGES = {
-    "goal_at_200_ms": (0, 1),
-    "goal_rise": (-0.2, 0.2),
-    "global_fall": (-1, 1),
-    "latency_per_degree": (-1, 5),
+EFFECTS: dict[str, float] = {
+    name: getattr(LandingModel, name)
+    for name in ("goal_at_200_ms", "goal_rise", "global_fall", "latency_per_degree")
 }
-
-EFFECTS: dict[str, float] = {name: getattr(LandingModel, name) for name in _RANGES}
 TRIALS = 1200  # with a distractor, over both tasks
 PARTICIPANTS = 8
 
@@ -41,10 +35,6 @@ def simulate_study(
     rng: np.random.Generator, participants: int, trials: int, effects: Mapping[str, float]
 ) -> tuple[dict[str, float], list[dict[str, Any]]]:
     """One study's p values, and its estimates of the population's means with their 95% intervals."""
-    for name, value in effects.items():
-        low, high = _RANGES[name]
-        if not low <= value <= high:
-            raise DataError(f"The effect {name} must be from {low} to {high}, and is {value}")
     population = replace(LandingModel(), **effects)
     table = simulate_trials(rng, draw_people(rng, participants, population), trials)
     fits = fit_weights(table)

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,6 +119,9 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
     trials = trials.reindex(columns=list(dict.fromkeys([*trials, *NEEDED, *OPTIONAL])))
     settings = {**session.meta.get("parameters", {}), **options}
     criteria = Criteria(**{f.name: float(settings[f.name]) for f in fields(Criteria) if f.name in settings})
+    # A pilot with the mouse runs with longer deadlines, and its log says by how much.
+    patience = max((event.get("deadline_factor", 1) for event in session.log), default=1)
+    criteria = replace(criteria, deadline=criteria.deadline * patience)
     onsets = dict(zip(valid.index, trials.loc[valid.index, ["go_onset", "hold_onset"]].to_numpy(float)))
     found = dict.fromkeys(valid.index, Response(broken="no samples"))
     for attempt, time, x, y in session.gaze():

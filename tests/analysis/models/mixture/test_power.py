@@ -19,7 +19,7 @@ def test_too_few_trials_give_no_p_value():
 
 
 def test_an_impossible_effect_is_refused():
-    with pytest.raises(DataError, match="goal_at_200_ms must be from 0 to 1"):
+    with pytest.raises(DataError, match="goal_at_200_ms must be a plain number from 0 to 1"):
         simulate_study(np.random.default_rng(0), 3, 20, {"goal_at_200_ms": 2})
 
 

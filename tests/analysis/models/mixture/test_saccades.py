@@ -67,9 +67,10 @@ def test_blinks_and_gaps_count_from_the_hold_until_the_landing(start, rule, drop
     assert find_response(time[kept], x[kept], y[kept], GO, 200).broken == rule
 
 
-def session(path, rows, parameters=None):
+def session(path, rows, parameters=None, deadline_factor=1):
     create_session(path, {"parameters": parameters or {}})
     writer = RunWriter(path, durable=False)
+    writer.log("run", deadline_factor=deadline_factor)
     for attempt, (row, movements) in enumerate(rows, start=1):
         time, x, y = gaze(*movements)
         base = {"participant": "a", "session": 1, "block": 1, "attempt": attempt, "practice": False}
@@ -107,8 +108,9 @@ def test_a_session_s_landings_are_signed_toward_the_distractor_and_every_attempt
     assert table["attempt"].tolist() == [2, 3, 4, 5, 6, 7]
 
 
-def test_a_session_is_judged_by_its_own_deadline(tmp_path):
-    slow = session(tmp_path / "s", [({}, towards(0, latency=450))], {"deadline": 500})
+@pytest.mark.parametrize("settings", [{"parameters": {"deadline": 500}}, {"deadline_factor": 10}])
+def test_a_session_is_judged_by_its_own_deadline(tmp_path, settings):
+    slow = session(tmp_path / "s", [({}, towards(0, latency=450))], **settings)
     assert measure(slow, {})["saccades"]["excluded"].tolist() == [""]
 
 
