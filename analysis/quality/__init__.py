@@ -51,10 +51,7 @@ def quality_report(session: Session) -> Report:
         trials[["attempt", "valid", "failure"]].merge(quality.attempts.drop(columns="offline")),
     )
     report.data("quality_saccades", quality.saccades)
-    caption = (
-        "Rest is where gaze first stood still in an attempt, and a check is a drift check's offset. "
-        "The grey line is a typical main sequence."
-    )
+    caption = "Drift: x and y are gaze on the central fixation mark, and a check is a drift check's offset."
     with report.figure(caption, 9.6, 5.6) as figure:
         draw_overview(figure, quality, trials)
     if len(quality.validations):
@@ -70,9 +67,10 @@ def summary(session: Session, quality: Quality) -> pd.DataFrame:
     """One row a measure. Its `value` is NaN where the session cannot give it."""
     trials, attempts, offsets = session.trials, quality.attempts, quality.drift_checks["offset"]
     real = trials[~trials["practice"]]
-    expected = attempts["samples"] / (1 - attempts["data_loss"]).where(attempts["data_loss"] < 1, 1)
-    rest = (attempts["rest_x"] + 1j * attempts["rest_y"]).dropna().to_numpy()
-    fifths = np.array_split(rest, 5)[::4] if len(rest) >= 25 else ()
+    expected = attempts["samples"]
+    unsent = [event["samples"] for event in session.log if event["kind"] == "link_losses"]
+    held = (attempts["offset_x"] + 1j * attempts["offset_y"]).dropna().to_numpy()
+    fifths = np.array_split(held, 5)[::4] if len(held) >= 25 else ()
     centres = [complex(np.median(np.real(part)), np.median(np.imag(part))) for part in fifths]
     missed = session.frames["missed"]
     rows = [
@@ -86,9 +84,18 @@ def summary(session: Session, quality: Quality) -> pd.DataFrame:
             100 * (attempts["data_loss"] * expected).sum() / (expected.sum() or np.nan),
             "% of samples",
         ),
-        ("Drift at checks", offsets.mean(), f"deg, mean of {len(offsets)}"),
-        ("Drift at rest", abs(centres[1] - centres[0]) if centres else np.nan, "deg, first to last fifth"),
-        ("Missed refreshes", missed.sum() if len(missed) else np.nan, f"of {len(missed) + missed.sum()}"),
+        *([("Lost on the link", sum(unsent), f"samples, in {len(unsent)} attempts")] if unsent else []),
+        ("Drift at checks", offsets.mean(), f"deg, mean of {len(offsets)} checks"),
+        (
+            "Drift in fixation",
+            abs(centres[1] - centres[0]) if centres else np.nan,
+            "deg, from the first fifth of attempts to the last",
+        ),
+        (
+            "Missed refreshes",
+            missed.sum() if len(missed) else np.nan,
+            f"of {len(missed) + missed.sum()} recorded",
+        ),
     ]
     return pd.DataFrame(rows, columns=["measure", "value", "unit"]).astype({"value": float})
 
@@ -99,14 +106,13 @@ def _trials(report: Report, session: Session) -> None:
     if len(failures := real["failure"].value_counts()):
         report.table("quality_failures", failures.rename("attempts").reset_index(), "Failed attempts")
     if real.empty or not (factors := _factors(session, real)):
+        report.text(f"{real['valid'].sum()} valid trials, with no factors to count them by.")
         return
     levels = real[factors].map(_level)
     counts = {"valid": "sum", "attempts": "size"}
     cells = real["valid"].groupby([levels[name] for name in factors]).agg(**counts).reset_index()
-    caption = (
-        f"Valid trials in each of {len(cells)} cells: from {cells['valid'].min()} to {cells['valid'].max()}"
-    )
-    if len(cells) <= 2 * MOST_LEVELS:
+    caption = f"Valid trials in each of {len(cells)} cells so far: from {cells['valid'].min()} to {cells['valid'].max()}"
+    if len(cells) <= MOST_LEVELS:
         report.table("quality_cells", cells, caption)
         return
     report.data("quality_cells", cells)
@@ -133,6 +139,8 @@ def _factors(session: Session, trials: pd.DataFrame) -> list[str]:
     paradigm, names = session.meta.get("paradigm") or {}, []
     for phase in (paradigm.get("phases") or {"": paradigm}).values():
         design = phase.get("design", {})
+        blocked = [name for name in design.get("per_block", ()) if name in trials]
+        names += [name for name in blocked if trials[name].map(_level).nunique() <= MOST_LEVELS]
         names += [*design.get("factors", ()), *next(iter(design.get("conditions") or [()]))]
     names = [
         column
@@ -156,7 +164,7 @@ def _verdicts(report: Report, session: Session, quality: Quality) -> None:
         by_model = {}
         report.notice(f"The model's own offline rules could not be applied: {error}")
     table = session.trials[["attempt", "block"]].assign(online=session.trials["failure"].fillna("valid"))
-    table["offline"] = table["attempt"].map(by_model).fillna(quality.attempts["offline"])
+    table["offline"] = [by_model.get(*pair) for pair in zip(table["attempt"], quality.attempts["offline"])]
     differing = table[table["offline"] != ""]
     if len(differing):
         report.table(

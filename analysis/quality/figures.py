@@ -1,6 +1,5 @@
 """The quality report's one figure."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -85,10 +84,11 @@ def _accuracy(axes: Axes, quality: Quality) -> None:
 
 def _drift(axes: Axes, quality: Quality) -> None:
     attempts, checks = quality.attempts, quality.drift_checks
-    if checks.empty and attempts["rest_x"].isna().all():
-        return _nothing(axes, "Drift", "No drift check or steady fixation")
-    _dots(axes, attempts["attempt"], attempts["rest_x"], BLUE, "rest x")
-    _dots(axes, attempts["attempt"], attempts["rest_y"], GREEN, "rest y")
+    if checks.empty and attempts["offset_x"].isna().all():
+        return _nothing(axes, "Drift", "No drift check or fixation control")
+    for axis, colour in (("x", BLUE), ("y", GREEN)) if attempts["offset_x"].notna().any() else ():
+        _dots(axes, attempts["attempt"], attempts[f"offset_{axis}"], colour, axis)
+    axes.axhline(0, color=GREY, lw=0.6)
     if len(checks):
         axes.plot(checks["before_attempt"], checks["offset"], "D", color=RED, ms=4, label="check")
     _over_attempts(axes, "Drift", "deg")
@@ -100,8 +100,6 @@ def _main_sequence(axes: Axes, saccades: pd.DataFrame) -> None:
         return _nothing(axes, "Main sequence", "No saccades")
     shown = saccades.iloc[:: len(saccades) // MOST_POINTS + 1]
     _dots(axes, shown["amplitude"], shown["peak_speed"], BLUE)
-    amplitudes = np.linspace(0, 1.05 * shown["amplitude"].max(), 50)
-    axes.plot(amplitudes, usual_peak_speed(amplitudes), color=GREY, lw=1)
     axes.set(
         title="Main sequence",
         xlabel="Amplitude (deg)",
@@ -109,8 +107,3 @@ def _main_sequence(axes: Axes, saccades: pd.DataFrame) -> None:
         xlim=(0, None),
         ylim=(0, None),
     )
-
-
-def usual_peak_speed(amplitude: np.ndarray) -> np.ndarray:
-    """A line for the eye to compare with, not a norm."""
-    return 550 * (1 - np.exp(-amplitude / 7))

@@ -27,8 +27,8 @@ class _Row(NamedTuple):
     rms_s2s: float = math.nan
     sd: float = math.nan
     bcea: float = math.nan
-    rest_x: float = math.nan
-    rest_y: float = math.nan
+    offset_x: float = math.nan
+    offset_y: float = math.nan
 
 
 MEASURES = [*_Row._fields, "validation_error", "drift"]
@@ -48,7 +48,9 @@ class Quality:
 def measure_quality(session: Session) -> Quality:
     judge, rows, verdicts, saccades = Judge(session), {}, {}, [np.empty((0, 4))]
     for gaze in session.gaze():
-        rows[gaze.attempt], events = _measure(gaze)
+        row, events = _measure(gaze)
+        offset_x, offset_y = judge.fixation_offset(gaze)
+        rows[gaze.attempt] = row._replace(offset_x=offset_x, offset_y=offset_y)
         verdicts[gaze.attempt] = judge.difference(gaze, events)
         saccades.append(np.insert(events.saccades[:, 2:], 0, gaze.attempt, axis=1))
     numbers = session.trials["attempt"].astype(int).tolist()
@@ -74,17 +76,17 @@ def _measure(gaze: Gaze) -> tuple[_Row, Events]:
     spans, blinks, fixations = (runs(labels == kind, time, interval) for kind in (SACCADE, BLINK, FIXATION))
     saccades = np.column_stack([time[spans], saccade_measures(trace, labels, spans)])
     windows = _precision(x, y, fixations, trace.samples(PRECISION_WINDOW))
-    precision = (*np.median(windows[:, :3], axis=0), *windows[0, 3:]) if len(windows) else ()
+    precision = np.median(windows, axis=0) if len(windows) else ()
     # Samples that never came count as lost, by the steps in time that they leave.
     expected = 1 + np.maximum(1, np.rint(np.diff(time) / interval)).sum()
     loss = 1 - np.isfinite(x + y).sum() / expected
-    return _Row(len(time), loss, len(blinks), len(spans), *precision), Events(saccades, time[blinks])
+    return _Row(int(expected), loss, len(blinks), len(spans), *precision), Events(saccades, time[blinks])
 
 
 @njit(cache=True)
 def _precision(x: np.ndarray, y: np.ndarray, fixations: np.ndarray, length: int) -> np.ndarray:
-    """RMS-S2S, SD, BCEA and the mean x and y of each whole window in a fixation that has lost no sample."""
-    found = np.empty((len(x) // length + 1, 5))
+    """RMS-S2S, SD and BCEA of each whole window in a fixation that has lost no sample."""
+    found = np.empty((len(x) // length + 1, 3))
     count = 0
     for first, last in fixations:
         for start in range(first, last + 2 - length, length):
@@ -97,11 +99,8 @@ def _precision(x: np.ndarray, y: np.ndarray, fixations: np.ndarray, length: int)
                 xx, yy = xx + (x[i] - mean_x) ** 2 / length, yy + (y[i] - mean_y) ** 2 / length
                 xy += (x[i] - mean_x) * (y[i] - mean_y) / length
                 steps += (x[i] - x[i - 1]) ** 2 + (y[i] - y[i - 1]) ** 2 if i > start else 0.0
-            area = BCEA_FACTOR * math.sqrt(max(0.0, xx * yy - xy**2))
-            for place, value in enumerate(
-                (math.sqrt(steps / (length - 1)), math.sqrt(xx + yy), area, mean_x, mean_y)
-            ):
-                found[count, place] = value
+            found[count, 0], found[count, 1] = math.sqrt(steps / (length - 1)), math.sqrt(xx + yy)
+            found[count, 2] = BCEA_FACTOR * math.sqrt(max(0.0, xx * yy - xy**2))
             count += 1
     return found[:count]
 

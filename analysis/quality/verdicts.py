@@ -7,15 +7,18 @@ saccade just under the live thresholds can be told from the real thing.
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..events.kinematics import median
 from ..models import load_model
 from ..session import Gaze, Session
 from ..session_format import Record
 
 NEAR = 40.0  # ms between an online decision and the offline event that explains it
+HOLD = 150.0  # ms at the end of a fixation that show its offset
 CLEARLY = 1.25  # An offline saccade must exceed the online distance by this factor to contradict it.
 
 # The models with offline rules of their own, and the table in which each says why it `excluded` a trial.
@@ -41,11 +44,8 @@ class Judge:
 
     def difference(self, gaze: Gaze, events: Events) -> str:
         """Why the offline verdict differs, or ""."""
-        row, visits = self._rows[gaze.attempt], self._visits[gaze.attempt]
-        states = self._paradigm.get("phases", {}).get(row.get("phase"), self._paradigm).get("trial", {})
-        for visit in visits:
-            ways = states.get(visit.state, {}).get("until", [])
-            taken = ways[int(visit.exit) - 1] if 0 < visit.exit <= len(ways) else {}
+        row = self._rows[gaze.attempt]
+        for visit, ways, taken in self._course(gaze.attempt):
             if row["valid"]:
                 reason = self._overlooked(visit, ways, events) or _unfounded(visit, taken, gaze, events)
             else:
@@ -53,6 +53,30 @@ class Judge:
             if reason:
                 return f"{reason} in {visit.state}"
         return ""
+
+    def fixation_offset(self, gaze: Gaze) -> tuple[float, float]:
+        """Where gaze was when the engine first held it to a stimulus at the centre."""
+        for visit, ways, taken in self._course(gaze.attempt):
+            guarded = [
+                way.get("gaze_leaves") for way in ways if way.get("fail") and visit.end - visit.start > HOLD
+            ]
+            held = [] if taken.get("fail") else [taken.get("gaze_on")] if "for" in taken else guarded
+            if any(map(self._is_central, filter(None, held))):
+                rows = slice(*gaze.time.searchsorted([visit.end - HOLD, visit.end - NEAR]))
+                if (tracked := np.isfinite(gaze.x[rows] + gaze.y[rows])).any():
+                    return median(gaze.x[rows][tracked]), median(gaze.y[rows][tracked])
+        return math.nan, math.nan
+
+    def _is_central(self, name: str) -> bool:
+        stimulus = self._paradigm.get("stimuli", {}).get(name)
+        return stimulus is not None and not re.search(r"\w", re.sub("deg|0", "", str(stimulus.get("at", ""))))
+
+    def _course(self, attempt: int) -> Iterator[tuple[Any, list[Record], Record]]:
+        """Each visit to a state, with the state's ways out and the one taken."""
+        phase = self._paradigm.get("phases", {}).get(self._rows[attempt].get("phase"), self._paradigm)
+        for visit in self._visits[attempt]:
+            ways = phase.get("trial", {}).get(visit.state, {}).get("until", [])
+            yield visit, ways, ways[int(visit.exit) - 1] if 0 < visit.exit <= len(ways) else {}
 
     def _overlooked(self, visit: Any, ways: list[Record], events: Events) -> str:
         """Something that would have failed the attempt in this state."""

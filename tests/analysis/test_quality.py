@@ -13,12 +13,14 @@ NOISE = 0.02
 SCREEN = {"resolution": [1000, 800], "width": 40, "height": 30, "distance": 50}
 PARADIGM = {
     "design": {"factors": {"side": ["left", "right"]}},
+    "stimuli": {"dot": {"type": "circle"}},
     "trial": {
         "hold": {
             "until": [
                 {"blink": True, "fail": "blink"},
                 {"saccade_starts": {"distance": "limit"}, "fail": "broke_fixation"},
                 {"after": "1 s"},
+                {"gaze_leaves": "dot", "fail": "broke_fixation"},
             ]
         },
         "go": {"until": [{"saccade_starts": True}]},
@@ -83,6 +85,7 @@ def test_measures_recover_known_values(session):
     assert attempts["bcea"].median() == pytest.approx(2 * 1.14 * np.pi * NOISE**2, rel=0.05)
     assert attempts["data_loss"].tolist() == pytest.approx([0.025, 0.1, 0, 0, 0, 0])
     assert attempts["saccades"].tolist() == [1, 1, 2, 0, 0, 1]
+    np.testing.assert_allclose(attempts["offset_x"], [0, 0, 2, 0, np.nan, np.nan], atol=0.01)
     assert attempts["validation_error"].tolist() == [0.4] * 6
     np.testing.assert_array_equal(attempts["drift"], [np.nan, np.nan, 0.7, 0.7, 0.7, 0.7])
 
@@ -91,7 +94,7 @@ def test_the_report_names_each_differing_verdict(session):
     tables = quality_report(session).tables
     assert tables["quality_verdicts"][["attempt", "offline"]].to_numpy().tolist() == [
         [2, "a blink in hold"],
-        [3, "a saccade of 2.0 deg in hold"],
+        [3, "a saccade of 1.9 deg in hold"],
         [4, "no saccade where one was detected in go"],
         [5, "no saccade where one was detected in hold"],
     ]
