@@ -10,10 +10,11 @@ import pandas as pd
 from . import session_format as layout
 from .cache import SessionCache
 from .errors import DataError
+from .exclusions import Exclusions, read_exclusions
 from .ledger import REAL_SOURCES, excluded_participants
 from .models import TABLE_MODELS, Tables, load_model
 from .report import Report
-from .session import load_session
+from .session import Session, Study, load_session
 from .session_format import Record
 from .workers import Progress, run_jobs
 
@@ -32,6 +33,7 @@ class _Measured:
 
     metas: dict[Path, Record] = field(default_factory=dict)
     tables: Tables = field(default_factory=dict)
+    exclusions: Exclusions = field(default_factory=Exclusions)
     notices: list[str] = field(default_factory=list)
     damaged: dict[Path, str] = field(default_factory=dict)
 
@@ -85,9 +87,14 @@ def _measure(
     study: Path, cache: Path, jobs: int | None, scheduler: str | None, progress: Progress | None
 ) -> _Measured:
     found = _select(study)
-    caches = {path: SessionCache(cache, path.resolve()) for path in found.metas}
+    sessions = [Session(path, meta) for path, meta in found.metas.items()]
+    found.exclusions = read_exclusions(Study(study, sessions))
+    own = {session.path: found.exclusions.of(session) for session in sessions}
+    caches = {path: SessionCache(cache, path.resolve(), repr(own[path])) for path in found.metas}
     due = [path for path, entry in caches.items() if not entry.is_filled]
-    failures = run_jobs(_measure_session, [(caches[path],) for path in due], jobs, scheduler, progress)
+    failures = run_jobs(
+        _measure_session, [(caches[path], own[path]) for path in due], jobs, scheduler, progress
+    )
     found.damaged |= {path: why for path, why in zip(due, failures) if why}
     found.metas = {path: meta for path, meta in found.metas.items() if path not in found.damaged}
     found.notices += [
@@ -163,13 +170,13 @@ def _refuse_mixtures(study: Path, found: _Measured) -> None:
         )
 
 
-def _measure_session(cache: SessionCache) -> str | None:
+def _measure_session(cache: SessionCache, exclusions: Exclusions) -> str | None:
     """Fill the cache, or say why the session cannot be used."""
     try:
-        session = load_session(cache.session)
+        session, excluded = exclusions.apply(load_session(cache.session))
         model, options = _analysis(session.meta.get("paradigm") or {})
         tables = load_model(model).measure(session, options) if len(session.trials) else {}
-        cache.write(tables | {"attempts": session.trials})
+        cache.write(tables | {"attempts": session.trials, "excluded_by_rule": excluded})
     except DataError as error:
         return str(error)
     return None
@@ -192,4 +199,11 @@ def _overview(report: Report, study: _Measured, name: str) -> None:
     outcomes = pd.crosstab([counted.participant, counted.session], counted.failure.fillna("valid"))
     outcomes = outcomes[sorted(outcomes.columns, key=lambda outcome: outcome != "valid")]
     report.section("Sessions")
-    report.table("sessions", outcomes.reset_index(), "Attempts, by their outcome during the session")
+    report.table("sessions", outcomes.reset_index(), "Attempts, by their outcome")
+    if study.exclusions:
+        excluded = study.tables["excluded_by_rule"]
+        counts = study.exclusions.counts(excluded)
+        report.table(
+            "rule_counts", counts, "The trials that each of the study's rules matches, and removes first"
+        )
+        report.data("excluded_by_rule", excluded)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import tempfile
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -37,7 +36,7 @@ class SessionCache:
             (draft := Path(scratch, "tables")).mkdir()
             for name, table in tables.items():
                 _one_type_a_column(table).to_parquet(draft / f"{name}.parquet")
-            with suppress(OSError if self.is_filled else ()):  # Another worker was quicker.
+            if not self.is_filled:  # A cluster may run a job twice.
                 draft.rename(self._folder)
 
 

@@ -134,4 +134,6 @@ def _cell(column: str, value: Any) -> str:
         return str(value)
     if column == "p" or column.startswith("p_"):
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    if column == "r_hat":
+        return f"{value:.3f}"
     return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"

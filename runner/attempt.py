@@ -84,7 +84,7 @@ class Attempt:
             gc.enable()
 
     def _picture(self, name: str) -> np.ndarray:
-        self._pictures[name] = read_picture(self._schedule.paradigm.folder / name)
+        self._pictures[name] = read_picture(self._schedule.paradigm.file(name))
         return self._pictures[name]
 
 

@@ -8,7 +8,7 @@ import typer
 
 from ..analysis.errors import DataError
 from ..hardware.errors import HardwareError
-from .commands import analysing, authoring, demo, ledger, replaying, running
+from .commands import analysing, authoring, demo, fetch, importing, ledger, quality, replaying, running
 from .errors import UserError
 
 app = typer.Typer(
@@ -29,8 +29,13 @@ app.command()(running.run)
 app.command()(running.simulate)
 app.command()(ledger.status)
 app.command()(ledger.exclude)
+app.command()(ledger.backup)
+app.command()(fetch.fetch)
+app.command("import")(importing.import_)
+app.command()(quality.quality)
 app.command()(analysing.analyse)
 app.command()(analysing.fit)
+app.command()(analysing.power)
 app.command()(replaying.replay)
 
 

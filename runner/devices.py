@@ -14,6 +14,7 @@ from ..hardware.rig import Rig, Screen
 from ..hardware.tracker import GazeSource, SimulatedTracker, Tracker
 from .engine.trial import Trial
 from .engine.ways import Timing
+from .language.paradigm import Paradigm
 from .language.scope import stream
 from .observers import Observer
 from .pilot import PATIENCE, Pilot
@@ -66,7 +67,9 @@ def open_display(rig: Rig, screen: Screen, clock: Clock) -> Display:
 
 
 @contextmanager
-def open_devices(rig: Rig, screen: Screen, clock: Clock, observer: Observer | None) -> Iterator[Devices]:
+def open_devices(
+    rig: Rig, screen: Screen, clock: Clock, observer: Observer | None, paradigm: Paradigm | None = None
+) -> Iterator[Devices]:
     with ExitStack() as stack:
         display = open_display(rig, screen, clock)
         stack.callback(display.close)
@@ -92,6 +95,10 @@ def _open_tracker(rig: Rig, display: Display, gaze: GazeSource | None) -> Tracke
     if rig.tracker.kind.startswith("eyelink"):
         from ..hardware.eyelink import open_eyelink
 
+        if recording := rig.tracker.double and rig.tracker.double.recording:
+            from .recorded_gaze import RecordedGaze
+
+            gaze = RecordedGaze(recording, rig.tracker.eye, display.screen, display.clock.now())
         return open_eyelink(rig.tracker, display, gaze)
     return SimulatedTracker(gaze, display.clock) if gaze and rig.tracker.kind != "none" else Tracker()
 

@@ -17,12 +17,11 @@ from ..analysis.session_writer import create_session
 from ..hardware.rig import Rig, Screen
 from .devices import source_of
 from .errors import UserError
-from .language import kinds
 from .language.paradigm import Paradigm
 from .language.scope import packed
 from .plan import Identity, make_plan
 
-_MAY_CHANGE = ("rig.backup", "rig.description")
+_MAY_CHANGE = ("rig.backup", "rig.description", "rig.tracker.address")  # None of them bears on the data.
 
 
 def new_session(
@@ -44,9 +43,6 @@ def new_session(
         seed = seed if seed is not None else known.seed if known else secrets.randbelow(10**9)
         who = Identity(seed, name, number, known.slot if known else free_slot(ledger, real=real))
         plan = [packed(block._asdict()) for block in make_plan(paradigm, who)]
-        parameters = {
-            key: kinds.for_people(*kinds.literal(raw)) for key, raw in paradigm.spec.parameters.items()
-        }
         meta = who._asdict() | {
             "source": source_of(rig),
             "simulated": source_of(rig) == "simulated",
@@ -54,7 +50,7 @@ def new_session(
             "eye": rig.tracker.eye,
             "trials_planned": sum(len(block["trials"]) for block in plan if not block["values"]["practice"]),
             "screen": dict(screen),
-            "parameters": parameters,
+            "parameters": paradigm.plain_parameters,
             "versions": versions(),
             **_setup(paradigm, rig),
         }

@@ -69,7 +69,7 @@ class Flow:
             self._since_calibration = (self._since_calibration or 0) + 1
             self._since_drift_check, self._failures_in_a_row = self._since_drift_check + 1, 0
         self._failures_in_a_row += failure in self._spec.calibration.failures
-        if message := self._spec.failure_messages.get(failure):
+        if message := self._spec.failure_messages.get(failure or ""):
             self._show(message(attempt.trial.scope), MESSAGE_DURATION)
 
     def _serve_operator(self) -> None:

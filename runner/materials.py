@@ -16,20 +16,15 @@ from ..analysis.errors import DataError
 from .language.kinds import Mistake
 from .language.paradigm import Paradigm
 from .language.scope import Scope, Values, stream
-from .language.source import Trail
 
 
-def load_code(paradigm: Paradigm, trail: Trail, reference: str) -> Any:
+def load_code(paradigm: Paradigm, reference: str) -> Any:
     """What `file.py:name` or `oculab.package.module:name` refers to."""
     where, _, name = reference.rpartition(":")
     if not name.isidentifier() or not (where.endswith(".py") or where.startswith("oculab.")):
         raise Mistake(f"write code as `file.py:name` or `oculab.package.module:name`, not {reference!r}")
     try:
-        module = (
-            _load_file(paradigm.beside(trail, where).resolve())
-            if where.endswith(".py")
-            else import_module(where)
-        )
+        module = _load_file(paradigm.file(where)) if where.endswith(".py") else import_module(where)
         return getattr(module, name)
     except Exception as error:
         raise Mistake(f"{reference} cannot be loaded: {_explained(error)}") from None
@@ -39,9 +34,7 @@ def generate(scope: Scope, key: tuple[Any, ...], known: dict[str, Values] | None
     """Run the phase's generators. With `known`, a call that was made before is not made again."""
     values: Values = {}
     for number, generator in enumerate(scope.phase.spec.design.generate):
-        function = load_code(
-            scope.paradigm, (*scope.phase.trail, "design", "generate", number), generator.code
-        )
+        function = load_code(scope.paradigm, generator.code)
         arguments = {name: formula(scope) for name, formula in generator.arguments.items()}
         calls, call = {} if known is None else known, repr((generator.code, arguments))
         if call not in calls:

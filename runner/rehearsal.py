@@ -35,6 +35,7 @@ class Rehearsal:
     plans: dict[Identity, list[Block]] = field(default_factory=dict)
     trial_duration: dict[str, float] = field(default_factory=dict)
     """Of a typical valid trial, by phase, in ms."""
+    pictures: list[str] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
 
 
@@ -202,7 +203,8 @@ class _Walker:
 
     def _stand_in(self, name: str) -> np.ndarray:
         """Open a picture once, and keep only its size."""
-        return np.broadcast_to(np.uint8(0), read_picture(self.paradigm.folder / name).shape)
+        self.found.pictures.append(name)
+        return np.broadcast_to(np.uint8(0), read_picture(self.paradigm.file(name)).shape)
 
     def _complain(self, trail: Trail, message: str) -> None:
         if trail not in self._complained or "picture" in message:

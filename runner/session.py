@@ -1,6 +1,7 @@
 """Runs a session: live on a rig, or simulated on a virtual clock."""
 
 import gc
+import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from filelock import FileLock, Timeout
 from ..analysis import session_format as layout
 from ..analysis.session_writer import RunWriter
 from ..hardware.clock import Clock, VirtualClock
-from ..hardware.errors import OperatorQuit
+from ..hardware.errors import HardwareError, OperatorQuit
 from ..hardware.rig import Rig, Screen
 from .devices import open_devices, require_display, source_of
 from .enrol import new_session, refuse_changes, unfinished_session, versions
@@ -68,7 +69,13 @@ def run_session(
     else:
         rig = _tracking(rig, eye or rig.tracker.eye)
         path = new_session(Path(study), paradigm, rig, screen, participant, session, seed)
-    return carry_on(path, paradigm, rig, screen, max_trials, watchers, virtual=virtual)
+    try:
+        return carry_on(path, paradigm, rig, screen, max_trials, watchers, virtual=virtual)
+    except HardwareError:
+        # The rig would not open, so nothing has happened, and a mended rig must be able to start afresh.
+        if not resume and not layout.run_folders(path):
+            shutil.rmtree(path)
+        raise
 
 
 def carry_on(
@@ -103,6 +110,7 @@ def carry_on(
         devices = stack.enter_context(open_devices(rig, screen, clock, observer))
         writer = RunWriter(path, durable=not virtual)
         stack.callback(writer.close)
+        stack.callback(devices.tracker.close)
         began = {
             "time": clock.now(),
             "date": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -111,11 +119,10 @@ def carry_on(
         writer.log(
             "run", **began, display=devices.display.describe(), deadline_factor=devices.timing.patience
         )
-        if observer:
-            writer.log("observer", **observer.describe())
-        stack.callback(devices.tracker.close)
         writer.log("tracker", **{"name": rig.tracker.kind, **devices.tracker.open(writer.folder, writer.log)})
         loop = FrameLoop(devices.display, devices.tracker, [*devices.watchers, *watchers])
+        for watcher in loop.watchers:
+            watcher.opened(path, writer.log)
         flow = Flow(schedule, loop, writer, devices.timing, lambda: observer and observer.memory)
         gc.freeze()  # What exists by now lasts, so the collection before each trial need not look at it.
         stack.callback(gc.unfreeze)

@@ -1,17 +1,25 @@
 """Shows a run's progress on the terminal, between trials."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ..analysis.workers import Progress
+from ..hardware.tracker import Log
 from .schedule import Schedule
 from .watcher import Watcher
 
 
 class TerminalProgress(Watcher):
-    def __init__(self, progress: Progress, max_trials: int | None) -> None:
-        self._progress, self._max_trials = progress, max_trials
+    progress: Progress
+
+    def __init__(self, max_trials: int | None) -> None:
+        self._max_trials = max_trials
+        self.session: Path | None = None
+
+    def opened(self, session: Path, log: Log) -> None:
+        self.session = session
 
     def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
         planned = sum(len(block.trials) for block in schedule.plan if not block.values["practice"])
-        self._progress(schedule.valid, min(planned, self._max_trials or planned))
+        self.progress(schedule.valid, min(planned, self._max_trials or planned))

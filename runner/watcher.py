@@ -1,16 +1,21 @@
 """Whatever follows a run without deciding anything in it: a simulated observer, the pilot's aids, progress."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ..hardware.display import Input
 from ..hardware.scene import Scene
+from ..hardware.tracker import Log
 from .engine.trial import Trial
 from .schedule import Schedule
 
 
 class Watcher:
     """`inputs`, `decorate` and `refreshed` are called inside the frame loop, and must take microseconds."""
+
+    def opened(self, session: Path, log: Log) -> None:
+        """A run of this session begins."""
 
     def before_trial(self, trial: Trial, schedule: Schedule) -> None:
         """An attempt is about to begin."""

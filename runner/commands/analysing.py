@@ -1,12 +1,14 @@
 """Commands that write reports."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, echo
 
 from ...analysis.models import TABLE_MODELS
-from .options import FolderOut, Jobs, Scheduler, Study
+from ..errors import UserError
+from .options import FolderOut, Jobs, ParadigmName, Scheduler, Study, paradigm_from
 from .progress import progress_bar
 
 
@@ -40,3 +42,43 @@ def fit(
     from ...analysis.batch import fit_table
 
     echo(f"Report: {fit_table(model, table, out)}")
+
+
+def power(
+    paradigm: ParadigmName,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-power"),
+    participants: Annotated[list[str] | None, Option(metavar="N,N", help="By default, the paper's.")] = None,
+    trials: Annotated[
+        list[str] | None, Option(metavar="N,N", help="Each one's; by default the paper's.")
+    ] = None,
+    effect: Annotated[
+        list[str] | None, Option(metavar="NAME=SIZE", help="The report lists the names.")
+    ] = None,
+    scale: Annotated[
+        list[str] | None, Option(metavar="X,X", help="Multiplies every effect; 0 is none.")
+    ] = None,
+    studies: Annotated[int, Option(min=1, max=100_000, help="How many to simulate of each design.")] = 200,
+    seed: Annotated[int, Option(min=0, help="Makes the result repeatable.")] = 1,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Simulate and fit many studies: power, parameter recovery and interval coverage."""
+    from ...analysis.power import Designs, power_report
+
+    spec = paradigm_from(paradigm, None).spec
+    pairs = [entry.partition("=") for entry in effect or ()]
+    effects = {name.strip(): _numbers("--effect", [size], float)[0] for name, _, size in pairs}
+    sizes = _numbers("--participants", participants, int), _numbers("--trials", trials, int)
+    designs = Designs(*sizes, _numbers("--scale", scale, float), effects)
+    with progress_bar("Simulating studies") as progress:
+        report = power_report(spec.analysis.model, designs, studies, seed, jobs, scheduler, progress)
+    echo(f"Report: {report.save(out)}")
+
+
+def _numbers(option: str, entries: list[str] | None, kind: Callable[[str], Any]) -> list[Any]:
+    try:
+        return [kind(word) for entry in entries or () for word in entry.split(",")]
+    except ValueError:
+        raise UserError(
+            f"{option} needs {'whole ' * (kind is int)}numbers, got {' '.join(entries or ())!r}."
+        ) from None

@@ -34,6 +34,8 @@ def new(
 ) -> None:
     """Start a study of your own, as NAME/paradigm.yaml."""
     from ..language.source import read_source
+    from ..rehearsal import rehearse
+    from ..rigs import load_rig, screen_for
 
     paradigm, original, target = paradigm_from(base, None), find_paradigm(base), name / "paradigm.yaml"
     if target.exists():
@@ -43,9 +45,12 @@ def new(
     # A copy keeps the comments. A variant, or one that names itself or a trial list, is written out whole.
     text = original.read_text(encoding="utf-8") if written == paradigm.source.data else paradigm.as_yaml()
     name.mkdir(parents=True, exist_ok=True)
-    for code in paradigm.code_files():
-        if not (name / code.name).exists():
-            shutil.copy(code, name)
+    pictures = rehearse(paradigm, screen_for(paradigm, load_rig("headless"))).pictures
+    for file in [*paradigm.code_files(), *pictures]:
+        copy = name / file  # A full path stays as it is, and so is not copied.
+        if not copy.exists() and copy.resolve().is_relative_to(name.resolve()):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(paradigm.file(file), copy)
     (name / SCHEMA_FILE).write_text(_schema(), encoding="utf-8")
     text = "".join(line for line in text.splitlines(keepends=True) if "yaml-language-server" not in line)
     target.write_text(f"# yaml-language-server: $schema={SCHEMA_FILE}\n{text}", encoding="utf-8")

@@ -1,5 +1,6 @@
 """Commands for a study's ledger."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, echo
@@ -62,3 +63,16 @@ def exclude(
         raise UserError("Give either --reason or --undo.")
     set_excluded(study, participant, reason)
     echo(f"{participant} is {'no longer ' * undo}excluded. Their sessions are unchanged.")
+
+
+def backup(
+    study: Study, to: Annotated[Path, Option(metavar="DIR", help="A folder on another disk.")]
+) -> None:
+    """Copy a study, or one session, to a second folder, and verify the copy by checksum."""
+    from ...analysis.session_format import session_folders
+    from ..backup import back_up
+
+    if not (sessions := session_folders(study)):
+        raise UserError(f"{study} holds no sessions.")
+    for session in sessions:
+        echo(f"Verified: {back_up(session, to)}")

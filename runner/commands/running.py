@@ -118,19 +118,31 @@ def run_and_tell(
     paradigm: "Paradigm", rig: "Rig", participant: str, study: Path, *, quiet: bool = False, **options: Any
 ) -> None:
     from ...hardware.errors import LinkLost
+    from ..aftercare import aftercare
     from ..session import run_session
     from ..terminal import TerminalProgress
 
-    again = "Every finished trial is saved. Go on by running the same command with --resume."
+    terminal = TerminalProgress(options.get("max_trials"))
     try:
-        with progress_bar("Trials") as progress:
-            watchers = [TerminalProgress(progress, options.get("max_trials"))]
-            outcome = run_session(paradigm, rig, participant, study, watchers=watchers, **options)
-    except KeyboardInterrupt:
-        echo(f"Interrupted. {again}", err=True)
-        raise Exit(130) from None
-    except (LinkLost, OSError) as error:
-        raise UserError(f"{str(error).rstrip('.')}.\n{again}") from None
+        with progress_bar("Trials") as terminal.progress:
+            outcome = run_session(paradigm, rig, participant, study, watchers=[terminal], **options)
+    except (KeyboardInterrupt, LinkLost, OSError) as error:
+        if not terminal.session:
+            raise
+        cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"Error: {str(error).rstrip('.')}"
+        echo(
+            f"{cause}.\nEvery finished trial is saved. Go on by adding --resume to the same command.",
+            err=True,
+        )
+        for _, line in aftercare(terminal.session, rig, report=False):
+            echo(line)
+        raise Exit(130 if isinstance(error, KeyboardInterrupt) else 1) from None
     echo(f"{outcome.path}: {outcome.valid} valid trials of {outcome.attempts} attempts.")
     if not (outcome.finished or quiet):
         echo("The session is unfinished. --resume goes on with it.")
+    all_well = True
+    for well, line in aftercare(outcome.path, rig, report=not quiet):
+        echo(line, err=not well)
+        all_well &= well
+    if not all_well:
+        raise Exit(1)

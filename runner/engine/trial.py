@@ -88,9 +88,8 @@ class Trial:
             if gaze.lost_since is not None:
                 self._note_loss(gaze.lost_since)
             visit = self.visit
-            if visit.start is None or time < visit.start:
-                if not (visit := self._visit_at(time)):
-                    continue
+            if (visit.start is None or time < visit.start) and not (visit := self._visit_at(time)):
+                continue
             if self._areas and gaze.lost_since is None:
                 self._note_areas()
             for way in visit.watching:

@@ -13,7 +13,7 @@ from ...hardware.units import UNIT
 from ..catalogue import built_in_paradigms, find_paradigm
 from ..errors import FileProblems, Place, UserError, suggestion
 from .expression import Expression
-from .kinds import Mistake
+from .kinds import Mistake, for_people, literal
 from .names import Names
 from .schema import ParadigmFile, Phase
 from .source import Source, Trail, overlay, parse_source, read_source
@@ -44,6 +44,11 @@ class Paradigm:
     has_faulty_parts: bool = False
     """Whether its mistakes go beyond misspelt and repeated keys, so that no trial can be built."""
 
+    @property
+    def plain_parameters(self) -> dict[str, Any]:
+        """Its parameters as numbers in the units of tables."""
+        return {name: for_people(*literal(raw)) for name, raw in self.spec.parameters.items()}
+
     def as_yaml(self) -> str:
         """The whole of it in one file, with its bases and overrides applied."""
         return yaml.safe_dump(
@@ -54,20 +59,19 @@ class Paradigm:
         """Compiled expressions cannot be pickled, so a worker compiles them again."""
         return _checked, (self.source, self.folder)
 
-    def code_files(self) -> list[Path]:
-        """The user's own Python files that it names."""
-        named = {("observer", "code"): self.spec.observer.code or ""} | {
-            (*phase.trail, "design", "generate", number): generator.code
-            for phase in self.phases.values()
-            for number, generator in enumerate(phase.spec.design.generate)
-        }
-        return [
-            self.beside(trail, code.rpartition(":")[0]) for trail, code in named.items() if ".py:" in code
+    def file(self, name: str) -> Path:
+        """A file that it names: beside the paradigm or a base, or for a built-in one also in the working folder."""
+        places = [
+            folder / Path(name).expanduser() for folder in (self.folder, *reversed(self.source.folders))
         ]
+        return next((place for place in places if place.exists()), places[0])
 
-    def beside(self, trail: Trail, name: str) -> Path:
-        """A file named in this part of the paradigm, which may have come from a base in another folder."""
-        return self.source.folders.get(self.source.place(trail).file, self.folder) / name
+    def code_files(self) -> list[str]:
+        """The user's own Python files that it names."""
+        generators = [each.code for phase in self.phases.values() for each in phase.spec.design.generate]
+        return [
+            code.rpartition(":")[0] for code in [self.spec.observer.code or "", *generators] if ".py:" in code
+        ]
 
 
 def load_paradigm(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Paradigm:

@@ -172,7 +172,7 @@ class Observer(Settings):
     options: dict[Name, Any] = given({}, alias="with")
     """The class's keyword arguments, as plain values. `--set observer.NAME=VALUE` changes one."""
     answer: Anything | None = None
-    """For the general observer: the correct key, or the stimulus to click."""
+    """For the general observer: the correct key, or the stimulus to click or to look at."""
     strength: Number | None = None
     """For the general observer: the signal as a multiple of its threshold, where it is 82% correct of two."""
 

@@ -30,7 +30,7 @@ class Scope(dict[str, Any]):
 
     def __init__(self, paradigm: Paradigm, phase: CheckedPhase, values: Mapping[str, Any]) -> None:
         parameters = {name: kinds.literal(raw)[0] for name, raw in paradigm.spec.parameters.items()}
-        hidden = {NOTE: lambda _: None, FILE: lambda name: (paradigm.folder / name).expanduser().resolve()}
+        hidden = {NOTE: lambda _: None, FILE: paradigm.file}
         super().__init__({"index": 0, **hidden, **parameters, **values})
         self.paradigm, self.phase, self.formulas = paradigm, phase, phase.names.formulas
         self.result: Callable[[str], Any] = lambda _: None

@@ -28,8 +28,8 @@ class Source:
     data: Any = None
     places: dict[Trail, Place] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    folders: dict[str, Path] = field(default_factory=dict)
-    """Where each of its files lies, in full, for a worker in another directory."""
+    folders: list[Path] = field(default_factory=list)
+    """Where its files lie, the first base first."""
 
     def place(self, trail: Trail) -> Place:
         """Where this part stands, or else the nearest part that holds it."""
@@ -52,7 +52,7 @@ def read_source(path: Path) -> Source:
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}") from None
     source = parse_source(content, str(path))
-    source.folders[str(path)] = path.resolve().parent
+    source.folders.append(path.resolve().parent)
     if not isinstance(source.data, dict):
         raise FileProblems([Problem(Place(str(path), 1, 1), "Expected lines of `key: value`.")])
     return source
@@ -85,7 +85,7 @@ def overlay(base: Source, variant: Source) -> Source:
 
     data = merge(base.data, variant.data, ())
     places, problems = base.places | variant.places, base.problems + variant.problems
-    return Source(variant.file, data, places, problems, base.folders | variant.folders)
+    return Source(variant.file, data, places, problems, base.folders + variant.folders)
 
 
 class _Reader:

@@ -70,7 +70,7 @@ def _follow(location: Trail, data: Any, model: type[BaseModel]) -> tuple[Trail, 
         elif (isinstance(data, dict) and step in data) or (
             isinstance(data, list) and isinstance(step, int) and step < len(data)
         ):
-            trail, data = (*trail, step), data[step]
+            trail, data = (*trail, step), _at(data, (step,))
             if len(candidates) == 1:
                 model = candidates[0]
             fields = {field.alias or name: field for name, field in model.model_fields.items()}

@@ -14,7 +14,7 @@ __all__ = ["GeneralObserver", "Observer", "View", "make_observer"]
 def make_observer(paradigm: Paradigm, who: Identity) -> Observer:
     """The same person in each of a participant's sessions."""
     spec = paradigm.spec.observer
-    kind = load_code(paradigm, ("observer", "code"), spec.code) if spec.code else GeneralObserver
+    kind = load_code(paradigm, spec.code) if spec.code else GeneralObserver
     if not (isinstance(kind, type) and issubclass(kind, Observer)):
         raise Mistake(f"{spec.code} is not a subclass of oculab.runner.observers.Observer")
     try:

@@ -50,7 +50,7 @@ class GeneralObserver(Observer):
         super().before_trial(trial, schedule)
         lapses = ["blink", "glance", "early", "late"]
         self.lapse = lapses[self.rng.integers(len(lapses))] if self.rng.random() < self.lapses else None
-        self.aim, self._looking_around = self.eye.position, False
+        self.aim, self._looking_around, self._has_chosen = self.eye.position, False, False
 
     def see(self, view: View) -> None:
         wanted = [way for way in view.ways if not way.spec.fail]
@@ -60,7 +60,7 @@ class GeneralObserver(Observer):
         window = next((way for way in wanted if way.spec.gaze_on), None)
         if any(way.spec.saccade_starts or way.spec.gaze_leaves for way in wanted):
             self.make_saccade(view)
-        elif window and window.centre is not None:
+        elif window and window.centre is not None and not self._has_chosen:
             self.look_at(view.time + self.reaction_time(view), window.centre)
         elif not any(way.spec.saccade_ends for way in wanted):
             self.watch(view)
@@ -86,6 +86,10 @@ class GeneralObserver(Observer):
         """To the `goal`, or else to the farthest thing shown. A `distractor` slows it, or captures it first."""
         visible = [item for item in view.scene.items if item.opacity and not isinstance(item.shape, Beep)]
         goals = view.with_role("goal") or sorted(visible, key=lambda item: -abs(item.at - self.aim))
+        names = [item.name for item in visible if abs(item.at - self.aim) > 1]
+        if (spec := view.values.paradigm.spec.observer).answer and spec.answer(view.values) in names:
+            chosen, self._has_chosen = self.choose(view, names), True
+            goals = [item for item in visible if item.name == chosen]
         distractors = view.with_role("distractor")
         goal = (
             goals[0].at
@@ -131,8 +135,7 @@ class GeneralObserver(Observer):
         self.eye.at(time, lambda: self.look_around(time + 60 + self.rng.gamma(5, 45), picture))
 
     def answer(self, view: View, ways: list[Way], since: float) -> None:
-        """Press a key or click: `observer.answer` as often as `observer.strength` allows, and else a guess."""
-        spec = view.values.paradigm.spec.observer
+        """Set the sliders, and then press a key or click."""
         time = since + self.lapsed(250 + self.rng.gamma(4, 70))
         for slider in view.with_role("slider"):
             self.click(time, slider.at + (slider.shape.width - 1) * self.rng.uniform(-0.5, 0.5) * slider.turn)
@@ -140,19 +143,18 @@ class GeneralObserver(Observer):
         sliders = {slider.name for slider in view.with_role("slider")}
         keys = [key for way in ways for key in way.spec.key or ()]
         choices = keys or [name for way in ways for name in way.spec.click or () if name not in sliders]
-        correct = str(spec.answer(view.values)) if spec.answer else None
-        strength = spec.strength(view.values) if spec.strength else None
-        knows = self.rng.random() < 0.98 * (0.9 if strength is None else 1 - exp(-(max(strength, 0) ** 3)))
-        choice = (
-            correct
-            if knows and correct in choices
-            else choices[self.rng.integers(len(choices))]
-            if choices
-            else ""
-        )
+        choice = self.choose(view, choices) if choices else ""
         if keys:
             self.press(time, choice)
         else:
             places = [item.at for item in view.scene.items if item.name.partition(".")[0] == choice]
             self.move(time - 150, place := places[0] if places else self.aim)
             self.click(time, place)
+
+    def choose(self, view: View, choices: list[str]) -> str:
+        """`observer.answer` as often as `observer.strength` allows (a Weibull function), and else a guess."""
+        spec = view.values.paradigm.spec.observer
+        correct = str(spec.answer(view.values)) if spec.answer else None
+        strength = spec.strength(view.values) if spec.strength else None
+        knows = self.rng.random() < 0.98 * (0.9 if strength is None else 1 - exp(-(max(strength, 0) ** 3)))
+        return correct if knows and correct in choices else choices[self.rng.integers(len(choices))]

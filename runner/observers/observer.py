@@ -2,6 +2,7 @@
 
 from bisect import insort
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...hardware.display import Input
 from ...hardware.eye import Eye
 from ...hardware.keys import OPERATOR_KEYS
 from ...hardware.scene import Item, Scene
+from ...hardware.tracker import Log
 from ..engine.trial import Trial
 from ..engine.ways import Way
 from ..language.scope import Scope, stream
@@ -66,6 +68,9 @@ class Observer(Watcher):
     def wake(self, time: float) -> Eye:
         self.eye = Eye(self.rng, time)
         return self.eye
+
+    def opened(self, session: Path, log: Log) -> None:
+        log("observer", **self.describe())
 
     def before_trial(self, trial: Trial, schedule: Schedule) -> None:
         self.rng = stream(*schedule.key, "observer")

@@ -1,0 +1,33 @@
+"""What follows a live run: the backup and the quality report. Neither can harm the session."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..analysis.errors import DataError
+from ..analysis.session import load_session
+from ..hardware.rig import Rig
+from .backup import back_up
+from .errors import UserError
+
+
+def aftercare(path: Path, rig: Rig, *, report: bool) -> Iterator[tuple[bool, str]]:
+    """Lines for the operator, each with whether all is well."""
+    session = load_session(path)
+    transfers = {event["run"]: event for event in session.log if event["kind"] == "edf"}
+    if any("sha256" not in event for event in transfers.values()):
+        yield True, f"A tracker file is still on the Host PC. Get it with: oculab fetch {path}"
+    if rig.backup:
+        try:
+            yield True, f"Backup, verified: {back_up(path, Path(rig.backup).expanduser())}"
+        except (OSError, UserError) as error:
+            yield (
+                False,
+                f"The session is saved, but its BACKUP FAILED: {error} Try: oculab backup {path} --to DIR",
+            )
+    if report and session.attempts:
+        from ..analysis.quality import save_quality_report
+
+        try:
+            yield True, f"Quality report: {save_quality_report(session)}"
+        except (OSError, DataError) as error:
+            yield True, f"The session is saved, but it has no quality report: {error}"
