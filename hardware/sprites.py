@@ -76,6 +76,7 @@ class RasterSprite(Sprite):
     def _place(self, item: Item) -> None:
         quad = self._projection.place(corners(self._width, self._height, item.turn), item.at)
         self.stimulus.vertices = _pairs(quad)
+        _ = self.stimulus.verticesPix  # Only reading this makes PsychoPy rebuild its display list.
 
 
 class PolygonSprite(Sprite):

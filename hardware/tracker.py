@@ -50,6 +50,9 @@ class Tracker:
     def shown(self, state: str, scene: Scene, time: float) -> None:
         """The refresh at `time` showed a new state or a changed scene."""
 
+    def confirm_trial(self) -> None:
+        """Raise LinkLost if the tracker fell silent before the attempt ended, which then cannot count."""
+
     def end_trial(self, row: Mapping[str, Any], scenes: Sequence[Scene]) -> None:
         """Stop recording. `row` is the attempt's row of `.trials`, and `scenes` the first one of each state."""
 

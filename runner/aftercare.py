@@ -8,13 +8,13 @@ from ..analysis.session import load_session
 from ..hardware.rig import Rig
 from .backup import back_up
 from .errors import UserError
+from .fetching import files_left_behind
 
 
 def aftercare(path: Path, rig: Rig, *, report: bool) -> Iterator[tuple[bool, str]]:
     """Lines for the operator, each with whether all is well."""
     session = load_session(path)
-    transfers = {event["run"]: event for event in session.log if event["kind"] == "edf"}
-    if any("sha256" not in event for event in transfers.values()):
+    if files_left_behind(path):
         yield True, f"A tracker file is still on the Host PC. Get it with: oculab fetch {path}"
     if rig.backup:
         try:

@@ -80,6 +80,7 @@ class Attempt:
         try:
             loop.tracker.start_trial(row["attempt"], f"Block {row['block']}, trial {row['trial']}")
             loop.run(trial, recording)
+            loop.tracker.confirm_trial()
         finally:
             gc.enable()
 

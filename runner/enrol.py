@@ -21,7 +21,8 @@ from .language.paradigm import Paradigm
 from .language.scope import packed
 from .plan import Identity, make_plan
 
-_MAY_CHANGE = ("rig.backup", "rig.description", "rig.tracker.address")  # None of them bears on the data.
+# None of these bears on the data.
+_MAY_CHANGE = ("rig.backup", "rig.description", "rig.tracker.address", "rig.operator_page", "rig.operator_port")
 
 
 def new_session(

@@ -10,7 +10,7 @@ from ..hardware.scene import Scene
 from .attempt import Attempt
 from .engine.ways import Timing
 from .loop import FrameLoop
-from .pages import PROMPT, page, show_page
+from .pages import PROMPT, page, show_page, show_pause
 from .schedule import Schedule
 
 MESSAGE_DURATION = 800.0
@@ -82,7 +82,7 @@ class Flow:
                 self._calibrate()
             elif request == keys.PAUSE:
                 self._writer.log("pause", time=self._now())
-                self._show("Paused")
+                show_pause(self._loop, self._page("Paused. Please rest for a moment."))
                 self._writer.log("pause_ended", time=self._now())
             elif request == keys.NOTE:
                 self._take_note()

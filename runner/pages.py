@@ -30,3 +30,17 @@ def show_page(loop: FrameLoop, scene: Scene, duration: float | None = None) -> N
             return
         loop.draw(scene, None)
         now = loop.display.swap()
+
+
+def show_pause(loop: FrameLoop, scene: Scene) -> None:
+    """Show it until the operator goes on. No key of the participant's ends it."""
+    loop.requests[:] = [key for key in loop.requests if key != keys.PAUSE]
+    loop.draw(scene, None)
+    start = loop.display.swap()
+    for watcher in loop.watchers:
+        watcher.page_shown(start)
+    while not {keys.PAUSE, keys.RECALIBRATE, keys.QUIT} & set(loop.requests):
+        loop.inputs()
+        loop.draw(scene, None)
+        loop.display.swap()
+    loop.requests[:] = [key for key in loop.requests if key != keys.PAUSE]

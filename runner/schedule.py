@@ -22,6 +22,7 @@ class Schedule:
         """Keys the random streams. An interrupted attempt does not count, so it comes again as it was."""
         self.valid = 0
         """Valid trials, without practice."""
+        self.failed = 0
         self.block_index, self.valid_in_block = -1, 0
         self._staircases: dict[str, Values] = {}
         self._failures: Counter[int] = Counter()
@@ -95,6 +96,7 @@ class Schedule:
         self.draws += 1
         self.variables, self._staircases = unpacked(engine["variables"]), engine["staircases"]
         self.valid_in_block += attempt["valid"]
+        self.failed += not attempt["valid"]
         self.valid += attempt["valid"] and not attempt["practice"]
         self._failures[planned] += not attempt["valid"]
         if engine["repeat_at"] is not None:

@@ -33,7 +33,7 @@ from .watcher import Watcher
 class Outcome(NamedTuple):
     path: Path
     valid: int
-    attempts: int
+    failed: int
     finished: bool
 
 
@@ -107,12 +107,13 @@ def carry_on(
             if observer and "observer" in attempt["engine"]:
                 observer.memory = attempt["engine"]["observer"]
         clock = _clock(meta["created"], latest, virtual=virtual and rig.display == "none")
-        devices = stack.enter_context(open_devices(rig, screen, clock, observer))
+        devices = stack.enter_context(open_devices(rig, screen, clock, observer, paradigm))
         writer = RunWriter(path, durable=not virtual)
         stack.callback(writer.close)
         stack.callback(devices.tracker.close)
         began = {
             "time": clock.now(),
+            "max_trials": max_trials,
             "date": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": versions(),
         }
@@ -130,7 +131,7 @@ def carry_on(
             flow.run(max_trials)
         except OperatorQuit:
             writer.log("quit", time=clock.now())
-    return Outcome(path, schedule.valid, schedule.attempts, schedule.finished)
+    return Outcome(path, schedule.valid, schedule.failed, schedule.finished)
 
 
 def _tracking(rig: Rig, eye: str) -> Rig:

@@ -77,6 +77,7 @@ def _take_screenshots(paradigm, folder, overrides, trials, refreshes):
             self.count = 1 if new_state else self.count + 1
             if self.count <= refreshes and not trial.scope["practice"]:
                 window.draw(trial.scene())
+                window.draw(trial.scene())  # As in a session: what was drawn twice must still move.
                 path = Path(folder) / f"{self.attempt}-{len(taken)}-{trial.visit.name}.png"
                 window.psychopy._getFrame(buffer="back").save(path, compress_level=1)
                 window.swap()

@@ -106,8 +106,8 @@ def simulate(
             progress=progress,
             **options,
         )
-    valid, attempts = sum(each.valid for each in outcomes), sum(each.attempts for each in outcomes)
-    echo(f"Simulated {len(outcomes)} sessions in {out}: {valid} valid trials of {attempts} attempts.")
+    valid, failed = sum(each.valid for each in outcomes), sum(each.failed for each in outcomes)
+    echo(f"Simulated {len(outcomes)} sessions in {out}: {valid} valid trials, and {failed} failed attempts.")
     if not valid:
         raise UserError(
             f"The observer completed no trial. `oculab analyse {out} --out DIR` counts the reasons."
@@ -137,7 +137,7 @@ def run_and_tell(
         for _, line in aftercare(terminal.session, rig, report=False):
             echo(line)
         raise Exit(130 if isinstance(error, KeyboardInterrupt) else 1) from None
-    echo(f"{outcome.path}: {outcome.valid} valid trials of {outcome.attempts} attempts.")
+    echo(f"{outcome.path}: {outcome.valid} valid trials, and {outcome.failed} failed attempts.")
     if not (outcome.finished or quiet):
         echo("The session is unfinished. --resume goes on with it.")
     all_well = True

@@ -1,7 +1,8 @@
 """The gaze of one attempt, sample by sample: position, speed, gaps and loss. Speeds are in deg/ms."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
-from math import inf, nan
+from math import inf, isnan, nan
 
 from ..language.states import GazeRules
 
@@ -80,6 +81,18 @@ class Gaze:
         # A speed describes the middle of its window.
         onset = self.times[first] - self.span // 2 * self.interval
         return Saccade(onset, self.points[first - self.span], first, len(self.speeds))
+
+    def first_saccade(self, start: float, end: float) -> Saccade | None:
+        """The first whole saccade of over 1.5 deg that began between these times. A lid's sweep is none."""
+        speeds = self.speeds
+        for first in range(bisect_left(self.times, start), bisect_left(self.times, end)):
+            if speeds[first] > SETTLED and not speeds[first - 1] > SETTLED:
+                saccade = self.movement_from(first)
+                saccade.seen_to = first
+                self.finish(saccade, SETTLED)
+                if (saccade.amplitude or 0) > 1.5 and not any(map(isnan, speeds[first : saccade.seen_to])):
+                    return saccade
+        return None
 
     def finish(self, saccade: Saccade, speed: float) -> bool:
         """Look for the saccade's end among the samples not yet searched, and say whether it has ended."""

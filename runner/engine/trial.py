@@ -293,6 +293,9 @@ class Trial:
                 return self._entered.get(owner)
         if not (visit := self._latest.get(owner)):
             return False if result == "reached" else now if result == "start" and not self._latest else None
+        if result in ("first_latency", "first_landing") and visit.start is not None:
+            saccade = self.gaze.first_saccade(visit.start, inf if visit.end is None else visit.end)
+            return saccade and (saccade.landing if result == "first_landing" else saccade.onset - visit.start)
         # A state that is about to be shown starts at the refresh aimed for, so that motion begins from its origin.
         return now if result == "start" and visit.start is None else visit.result(result)
 

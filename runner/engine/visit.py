@@ -34,7 +34,7 @@ class Visit:
 
     def result(self, name: str) -> object:
         """The value of `STATE.name` in an expression."""
-        if name in ("origin", "landing", "amplitude", "peak_speed"):
+        if name in ("origin", "landing", "amplitude", "peak_speed", "first_latency", "first_landing"):
             return getattr(self.saccade, name, None)
         if name in ("latency", "detected"):
             moment = self.end if name == "latency" else self.detected_at

@@ -50,6 +50,8 @@ STATE_RESULTS = {
     "origin": Builtin(POINT, "Where the saccade that ended it began"),
     "landing": Builtin(POINT, "Where that saccade ended, once `saccade_ends` has seen it"),
     "amplitude": Builtin(ANGLE, "From its origin to its landing"),
+    "first_latency": Builtin(TIME, "From its start to its first saccade of over 1.5 deg, whatever ended it"),
+    "first_landing": Builtin(POINT, "Where that first saccade landed"),
     "peak_speed": Builtin(SPEED, "Its highest speed"),
 }
 STIMULUS_RESULTS = {
