@@ -10,7 +10,7 @@ from ...events import velocity_acceleration
 from .model import SPEED
 
 FIRST_TIME = -200
-LOW_PASS = signal.butter(2, 40, fs=1000)
+LOW_PASS, FILTER_REACH = signal.butter(2, 40, fs=1000), 30
 SACCADE_SPEED, SACCADE_ACCELERATION = 20.0, 1000.0
 SACCADE_MARGIN, LOSS_MARGIN = 10, 40
 LONGEST_SAMPLE_GAP = 20
@@ -51,14 +51,18 @@ def smooth_velocity(
 
     Saccades are cut out before the zero-phase 40 Hz Butterworth filter, which would ring around them.
     """
-    grid = np.arange(FIRST_TIME, end + 1.0)
+    grid, inner = (
+        np.arange(FIRST_TIME - FILTER_REACH, end + FILTER_REACH + 1.0),
+        slice(FILTER_REACH, -FILTER_REACH),
+    )
     known = np.isfinite(x) & np.isfinite(y)
     lost = _uncovered(grid, time[known])
     bridged = ndimage.maximum_filter1d(lost, 2 * LOSS_MARGIN + 1)
     for start, stop in saccades:
         bridged |= (grid >= start - SACCADE_MARGIN) & (grid <= stop + SACCADE_MARGIN)
     if bridged.all():
-        return Velocity(grid, np.full(len(grid), np.nan), np.full(len(grid), np.nan), bridged, lost)
+        unknown = np.full(len(grid), np.nan)
+        return Velocity(*(part[inner] for part in (grid, unknown, unknown, bridged, lost)))
 
     position = np.array([np.interp(grid, time[known], axis[known]) for axis in (x, y)])
     velocity = np.gradient(position, axis=1) * 1000
@@ -67,8 +71,8 @@ def smooth_velocity(
         kept = ~bridged
         sums = ndimage.uniform_filter1d(np.vstack([velocity * kept, kept]), 2 * BRIDGE_SUPPORT + 1)[:, kept]
         velocity[:, bridged] = [np.interp(grid[bridged], grid[kept], total / sums[2]) for total in sums[:2]]
-    vx, vy = signal.filtfilt(*LOW_PASS, velocity, padtype="even", padlen=30)
-    return Velocity(grid, vx, vy, bridged, lost)
+    vx, vy = signal.filtfilt(*LOW_PASS, velocity, padlen=0)
+    return Velocity(*(part[inner] for part in (grid, vx, vy, bridged, lost)))
 
 
 def flip(velocity: Velocity, direction: float, tilt: float) -> Velocity:
