@@ -20,6 +20,8 @@ from .errors import DataError
 MOST_BYTES = 500_000_000
 MOST_COLUMNS = 5_000
 _HEAD_ROWS = 200
+_MOST_KEYWORDS = 12
+_RESPELT = "{} differs from an earlier row's value only in case, form or a full stop. Spell them alike"
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null"]
 _SUMMARY = r"(grand )?(totals?|sum|mean|average):?"
@@ -75,6 +77,8 @@ def read_table(
     specs = {name: columns.get(name, _OTHER) for name in cells}
     readers = {name: _Cells(path, name, cells[name]) for name in cells}
     _refuse_rows_that_are_not_data(list(readers.values()))
+    for reader in () if columns else readers.values():
+        reader.refuse_stray_keyword()
     numeric = {
         name: reader
         for name, reader in readers.items()
@@ -151,7 +155,10 @@ def _read_cells(path: Path, columns: Mapping[str, Column]) -> tuple[pd.DataFrame
         raise DataError(f"{path} is not a table with equal rows and closed quotes: {error}") from None
     grid.index = pd.RangeIndex(1, len(grid) + 1, name="row")
     grid = grid.iloc[header.row :].apply(lambda column: column.str.strip())
-    names, cells = [known.get(_key(name), str(name)) for name in grid.iloc[0]], grid.iloc[1:]
+    names, cells = (
+        [known.get(_key(name), unicodedata.normalize("NFKC", name)) for name in grid.iloc[0]],
+        grid.iloc[1:],
+    )
     cells = cells[(cells != "").any(axis=1)]
     _check_names(f"{path}, row {header.row + 1}", names, columns)
     for place, name in enumerate(names[1:], start=1):
@@ -249,11 +256,17 @@ class _Cells:
             values = self.plain.map({str(value).lower(): value for value in column.allowed})
             self._refuse_others(values.notna().to_numpy() | blank, column)
         elif column.kind == "text":
-            self._refuse(
-                self.plain.duplicated().to_numpy() & ~blank,
-                "{} differs from an earlier row's value only in its letters' case or form. Spell them alike",
-            )
+            self._refuse(self._respelt() & ~blank, _RESPELT)
         return values.mask(blank).iloc[self.codes].set_axis(self.rows)
+
+    def refuse_stray_keyword(self) -> None:
+        """Among a few keywords, one that is spelt in two ways is a slip. Several are a design, as are letters."""
+        respelt = self._respelt() & (self.plain.str.len() > 1).to_numpy() & ~self.is_number & ~self.missing
+        if len(self.given) <= _MOST_KEYWORDS and respelt.sum() == 1:
+            self._refuse(respelt, _RESPELT)
+
+    def _respelt(self) -> np.ndarray:
+        return self.plain.str.replace(r"(\w)\.$", r"\1", regex=True).duplicated().to_numpy()
 
     def refuse_row(self, place: int, problem: str) -> NoReturn:
         text = self.given[self.codes[place]]

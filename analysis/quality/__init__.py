@@ -111,7 +111,9 @@ def _trials(report: Report, session: Session) -> None:
     levels = real[factors].map(_level)
     counts = {"valid": "sum", "attempts": "size"}
     cells = real["valid"].groupby([levels[name] for name in factors]).agg(**counts).reset_index()
-    caption = f"Valid trials in each of {len(cells)} cells so far: from {cells['valid'].min()} to {cells['valid'].max()}"
+    caption = (
+        f"Valid trials in the {len(cells)} cells so far: {cells['valid'].min()} to {cells['valid'].max()}"
+    )
     if len(cells) <= MOST_LEVELS:
         report.table("quality_cells", cells, caption)
         return

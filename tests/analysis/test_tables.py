@@ -98,3 +98,10 @@ def test_numbers_come_back_exactly(tmp_path_factory, values, marks):
     path = tmp_path_factory.mktemp("table") / "numbers.csv"
     path.write_text("\n".join([f"name{separator}value", *lines]))
     assert read_table(path, {"value": Column("number")})["value"].tolist() == [0.5, *values]
+
+
+@pytest.mark.parametrize("stray", ["LEFT", "left."])
+def test_a_keyword_spelt_in_two_ways_is_refused_unless_case_is_the_design(read, stray):
+    with pytest.raises(DataError, match="row 4, column answer"):
+        read(f"word,answer\ncat,left\ndog,right\nemu,{stray}\n", None)
+    assert read("word,letter\ncat,a\nCAT,A\ndog,b\nDOG,c\n", None)["word"].nunique() == 4
