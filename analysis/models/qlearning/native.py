@@ -12,7 +12,8 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import carray, types
+from numba import types
+from numba.np.numpy_support import carray
 from nutpie.compile_pymc import CompiledPyMCModel
 
 from .density import log_density, model_parameters
@@ -21,8 +22,9 @@ _COUNT, _NUMBERS, _ADDRESSES = types.uint64, types.CPointer(types.double), types
 
 
 @numba.njit(cache=True)
-def _arrays(addresses: Any) -> tuple:
-    people, size, count = carray(addresses[0], 3, np.int64)
+def _arrays(addresses: Any) -> Any:
+    sizes: Any = carray(addresses[0], 3, np.int64)
+    people, size, count = sizes
     bounds = carray(addresses[5], 2, np.float64)
     return (
         carray(addresses[1], (count, 3), np.uint8),
@@ -35,7 +37,8 @@ def _arrays(addresses: Any) -> tuple:
 
 @numba.cfunc(types.int64(_COUNT, _NUMBERS, _NUMBERS, _NUMBERS, _ADDRESSES), cache=True)
 def _log_density(length: int, position: Any, gradient: Any, value: Any, addresses: Any) -> int:
-    value[0], slopes = log_density(*_arrays(addresses), carray(position, length))
+    trials, starts, precision, pull, sd_bounds = _arrays(addresses)
+    value[0], slopes = log_density(trials, starts, precision, pull, sd_bounds, carray(position, length))
     for k, slope in enumerate(slopes):
         gradient[k] = slope
     return 0 if np.isfinite(value[0] + slopes.sum()) else 3  # nutpie counts a positive code as a divergence.

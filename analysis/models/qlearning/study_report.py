@@ -76,7 +76,7 @@ def _report_learning(report: Report, learning: pd.DataFrame, accuracy: pd.DataFr
     if accuracy.empty:
         raise TooLittleData("there are no choices from the learning task")
     people = learning.assign(timeouts=learning.chosen.isna()).groupby("participant")
-    totals = people.agg(trials=("timeouts", "size"), timeouts=("timeouts", "sum"), points=("points", "last"))
+    totals = people.agg(trials=("timeouts", "size"), timeouts=("timeouts", "sum"), points=("total", "last"))
     report.data("learning", totals.join(accuracy).reset_index())
     with report.figure(
         "Choices of the better option: participants, and the mean with its standard error.", 4.5

@@ -1,0 +1,287 @@
+import cmath
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from oculab.analysis import load_session, load_study
+from oculab.analysis.batch import analyse_study
+from oculab.analysis.errors import DataError
+from oculab.analysis.models import qlearning
+from oculab.analysis.report import Report
+from oculab.runner.language.paradigm import load_paradigm
+from oculab.runner.plan import Identity, make_plan
+from oculab.runner.rigs import load_rig
+from oculab.runner.session import run_session
+from oculab.runner.simulation import simulate
+from oculab.runner.watcher import Watcher
+from support import oculab, screenshots
+
+NAME = "reward-capture"
+NO_PRACTICE = {"learning_practice": 0, "search_practice": 0}
+SHORT = NO_PRACTICE | {"block_count": 2, "block_size": 6, "search_trials": 8}
+COLOUR_PAIRS = [{"blue", "yellow"}, {"red", "green"}, {"purple", "turquoise"}]
+
+
+def run(study, overrides, rig="headless", **options):
+    rig = load_rig(rig) if isinstance(rig, str) else rig
+    outcome = run_session(load_paradigm(NAME, overrides), rig, "p1", study, seed=1, virtual=True, **options)
+    return load_session(outcome.path)
+
+
+class Colours(Watcher):
+    """The colours of the shapes in each attempt's choice or search."""
+
+    def __init__(self):
+        self.seen = []
+
+    def refreshed(self, trial, time, new_state):
+        if new_state and trial.visit.name in ("choose", "search"):
+            shapes = [item.shape for item in trial.scene().items if item.shape.width > 1.5]
+            self.seen.append([shape.fill or shape.outline for shape in shapes])
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    colours = Colours()
+    return run(tmp_path_factory.mktemp("study"), {"observer.lapses": 0.04}, watchers=[colours]), colours.seen
+
+
+@pytest.fixture
+def session(whole):
+    return whole[0]
+
+
+@pytest.fixture
+def learning(session):
+    return session.trials.query("phase == 'learning' and not practice")
+
+
+@pytest.fixture
+def search(session):
+    return session.trials.query("phase == 'search' and not practice").fillna({"distractor": "none"})
+
+
+def test_counts_and_balance(session, learning, search):
+    trials = session.trials
+    assert trials.valid.all()  # Timeouts and errors are not repeated.
+    assert trials.groupby(["phase", "block"]).size().tolist() == [30, 60, 60, 60, 60, 60, 20, 120]
+    assert trials.head(30).pair.value_counts().tolist() == [10] * 3
+    cells = learning.groupby(["block", "better_side", "pair"]).better_wins
+    assert cells.size().tolist() == [10] * 30 and cells.sum().tolist() == [8, 7, 6] * 10
+    assert search.distractor.value_counts().to_dict() == {"none": 60, "high": 30, "low": 30}
+    for name, levels in {"line": 2, "target_place": 6, "distractor_offset": 5}.items():
+        assert (pd.crosstab(search.distractor, search[name], normalize="index") == 1 / levels).all(axis=None)
+
+
+def test_colour_pairs_are_assigned_at_random_and_their_mapping_is_counterbalanced():
+    paradigm = load_paradigm(NAME, SHORT)
+    people = pd.DataFrame(make_plan(paradigm, Identity(1, f"p{n}", 1, n))[0].values for n in range(1, 25))
+    for better, worse in ("ab", "cd", "ef"):
+        first, second = people[f"colour_{better}"], people[f"colour_{worse}"]
+        assert {frozenset(pair) for pair in zip(first, second)} == set(map(frozenset, COLOUR_PAIRS))
+        assert first.isin(["blue", "red", "purple"]).sum() == 12
+
+
+def test_distractors_have_the_colours_of_a_and_b_and_practice_has_others(whole):
+    session, seen = whole
+    trials = session.trials.assign(colours=seen)
+    real, practice = trials[~trials.practice], trials[trials.practice]
+    ((a, b),) = {tuple(colours) for colours in real.colours[real.pair == "AB"]}
+    for trial in real[real.phase == "search"].itertuples():
+        coloured = [colour for colour in trial.colours if colour != (1, 1, 1)]
+        assert len(trial.colours) == 6 and coloured == {"high": [a], "low": [b]}.get(trial.distractor, [])
+    learnt = set(real.colours.sum()) - {(1, 1, 1)}
+    assert not learnt & set(practice.colours.sum())
+    assert np.array(list(learnt)) @ [0.2126, 0.7152, 0.0722] == pytest.approx([0.27] * 6, abs=0.002)
+
+
+def test_timings_in_the_refresh_log(session):
+    frames = session.frames
+    onsets = frames[frames.state != frames.state.shift()]
+    lasted = (onsets.time.shift(-1) - onsets.time).set_axis(
+        pd.MultiIndex.from_frame(onsets[["attempt", "state"]])
+    )
+    lasted, trials = lasted.unstack(), session.trials.set_index("attempt")
+    feedback = dict.fromkeys(["high_reward", "low_reward", "right_answer", "wrong_answer"], 750)
+    for state, duration in {"fixate": 500, "highlight": 300, "too_slow": 300, **feedback}.items():
+        assert lasted[state].dropna().round(3).unique().tolist() == [duration], state
+    for state, deadline in {"choose": 1250, "search": 2000}.items():
+        shown, rt = lasted[state].dropna(), trials.rt[lasted[state].notna()]
+        assert shown[rt.isna()].round(3).unique().tolist() == [deadline]
+        assert (shown - rt).dropna().between(0, 20).all()
+    pressed = session.inputs.query("kind == 'key'").groupby("attempt").time.first()
+    expected = (pressed - trials.choose_onset.fillna(trials.search_onset))[trials.rt.notna()]
+    assert trials.rt.dropna().to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_choices_rewards_and_points(session, learning):
+    answered, missed = learning[learning.key.notna()], learning[learning.key.isna()]
+    took_better = answered.key.map({"left": -1, "right": 1}) == answered.better_side
+    assert (answered.chosen == answered.pair.str[0].where(took_better, answered.pair.str[1])).all()
+    assert (answered.reward == (took_better == answered.better_wins)).all()
+    assert (answered.reward == answered.high_reward_onset.notna()).all()
+    assert len(missed) and missed[["chosen", "unchosen", "reward", "rt"]].isna().all(axis=None)
+    expected = learning.reward.map({1: 0.1, 0: 0.01}).fillna(0).cumsum().round(2)
+    assert learning.total.tolist() == expected.tolist()
+    assert learning.points.iloc[0] == 0 and session.trials.points.iloc[-1] == expected.iloc[-1]
+
+
+def test_the_observer_learns_by_the_papers_rule(session, learning):
+    (traits,) = (event for event in session.log if event["kind"] == "observer")
+    values = dict.fromkeys("ABCDEF", 0.5)
+    for trial in learning.dropna(subset="chosen").itertuples():
+        rate = traits["alpha_high" if trial.reward else "alpha_low"]
+        values[trial.chosen] += rate * (trial.reward - values[trial.chosen])
+    assert {name: session.attempts[-1]["engine"]["observer"][name] for name in values} == pytest.approx(
+        values
+    )
+    assert (learning[learning.pair == "AB"].chosen == "A").mean() > 0.65
+
+
+def test_search_answers_and_first_saccades(session, search):
+    assert (search.correct == (search.key == search.line.map({"vertical": "z", "horizontal": "m"}))).all()
+    assert set(search.first_saccade) == {"target", "distractor", "other"}
+    gaze = {each.attempt: each for each in session.gaze()}
+    for trial in search.itertuples():
+        _, time, x, y = gaze[trial.attempt]
+        left = time[(time > trial.search_onset) & (np.hypot(x, y) > 1)][0]
+        assert 0 < left - trial.search_onset - trial.saccade_latency < 20
+        point = (x + 1j * y)[np.searchsorted(time, left + 50)]
+        places = 5.2j * np.exp(1j * np.radians(60 * (trial.target_place + np.arange(6))))
+        nearest = np.abs(places - point).argmin()
+        captured = nearest == trial.distractor_offset and trial.distractor != "none"
+        assert trial.first_saccade == ("target" if nearest == 0 else "distractor" if captured else "other")
+
+
+def test_a_blink_is_no_first_saccade(tmp_path):
+    (tmp_path / "blinker.py").write_text(
+        "from oculab.experiments.reward_capture.observer import RewardObserver\n"
+        "class Blinker(RewardObserver):\n"
+        "    def search(self, view):\n"
+        "        self.eye.blink(view.time + 20)\n"
+        "        self.look_at(view.time + 400, view.with_role('target')[0].at)\n"
+        "        self.press(view.time + 700, 'z')\n"
+    )
+    (tmp_path / "blinks.yaml").write_text(f"extends: {NAME}\nobserver: {{code: 'blinker.py:Blinker'}}\n")
+    paradigm = load_paradigm(tmp_path / "blinks.yaml", SHORT | {"block_count": 0})
+    trials = load_session(simulate(paradigm, 1, tmp_path / "study", seed=1, jobs=1)[0].path).trials
+    assert trials.valid.all() and (trials.first_saccade == "target").all()
+    assert trials.saccade_latency.between(398, 406).all()
+
+
+def test_a_resumed_session_carries_on_as_if_unbroken_and_replays(tmp_path):
+    unbroken = run(tmp_path / "unbroken", SHORT)
+    run(tmp_path / "broken", SHORT, max_trials=7)
+    run(tmp_path / "broken", SHORT, max_trials=15, resume=True)
+    resumed = run(tmp_path / "broken", SHORT, resume=True)
+    same = ["pair", "chosen", "reward", "points", "total", "colour_a", "distractor", "correct"]
+    pd.testing.assert_frame_equal(resumed.trials[same], unbroken.trials[same])
+    assert resumed.attempts[-1]["engine"]["observer"] == unbroken.attempts[-1]["engine"]["observer"] != {}
+    oculab("replay", resumed.path, "--verify")
+
+
+def test_it_runs_without_a_tracker(tmp_path):
+    (tmp_path / "rig.yaml").write_text("display: none\ntracker: {kind: none}\n")
+    session = run(tmp_path / "study", SHORT, load_rig(tmp_path / "rig.yaml"))
+    assert session.samples.empty and session.trials.valid.tolist() == [True] * 20
+    searches = qlearning.measure(session, {})["searches"]
+    assert searches.first_saccade.isna().all() and searches.rt.notna().any()
+
+
+def test_a_session_that_barely_began_gives_statements_and_no_numbers(tmp_path):
+    run(tmp_path / "study", SHORT, max_trials=3)
+    analyse_study(tmp_path / "study", tmp_path / "out", jobs=1)
+    assert (tmp_path / "out" / "report.html").read_text(encoding="utf-8").count("Not done:") == 5
+    assert not (tmp_path / "out" / "group.csv").exists()
+
+
+def test_one_participant_is_analysed_as_far_as_can_be(session, learning, search, tmp_path):
+    analyse_study(session.path, tmp_path, jobs=1)
+    usable = search[search.correct.astype(bool) & (search.rt >= 200)]
+    capture = pd.read_csv(tmp_path / "capture.csv").set_index("distractor")
+    assert capture.rt.to_dict() == pytest.approx(usable.groupby("distractor").rt.mean().to_dict())
+    assert pd.read_csv(tmp_path / "participants.csv").choices.item() == learning.chosen.notna().sum()
+    assert (
+        pd.read_csv(tmp_path / "participants_ab.csv").choices.item() == learning.chosen.isin(["A", "B"]).sum()
+    )
+    assert pd.read_csv(tmp_path / "learning.csv").points.item() == learning.total.max()
+    assert pd.read_csv(tmp_path / "correlations.csv").rho.isna().all()
+
+
+def test_a_participant_at_chance_is_left_out_and_options_are_checked(session):
+    tables, report = qlearning.measure(session, {}), Report("")
+    tables["searches"]["correct"] = np.arange(120) % 2 == 0
+    qlearning.summarise(tables, {}, report, None)
+    assert "left out of everything below: p1 (search)" in str(report.parts)
+    assert list(report.tables) == ["chance_levels"]
+    with pytest.raises(DataError, match="sd_bound: Extra inputs"):
+        qlearning.summarise(tables, {"sd_bound": [1, 1.5]}, report, None)
+
+
+@pytest.mark.window
+def test_sizes_and_positions_in_a_real_window(x_display, tmp_path):
+    (tmp_path / "two.yaml").write_text(
+        f"extends: {NAME}\nphases:\n"
+        "  learning: {design: {blocks: 1, repeats: 1 if pair == AB and better_side < 0 else 0}}\n"
+        "  search: {design: {repeats: 2 if distractor == high else 0}}\n"
+    )
+    session, shots = screenshots(
+        x_display, tmp_path / "two.yaml", tmp_path, NO_PRACTICE | {"observer.lapses": 0}, 3, 2
+    )
+    choice, _, search = session.trials.itertuples()  # The second array has had to move every shape.
+
+    def assert_box(shot, mask, centre, width, height):
+        assert shot.box(mask) == pytest.approx((centre, width, height), abs=0.07)
+
+    def colour_at(shot, point):
+        return shot.pixels[shot.near(point, 0.025)][0].tolist()
+
+    choose, highlight, array = shots[1]["choose"][0], shots[1]["highlight"][0], shots[3]["search"][0]
+    assert not choose.pixels[0, 0].any()
+    for side in (-1, 1):
+        assert_box(choose, choose.near(2.1 * side, 1.5), 2.1 * side, 1.67, 1.67)
+    assert_box(highlight, highlight.ink & ~choose.ink, -2.1 if choice.key == "left" else 2.1, 3.33, 3.33)
+    colour_a = colour_at(choose, -2.1)
+    assert np.ptp(colour_a) > 100 and colour_at(choose, 2.1) != colour_a
+    for offset in range(6):
+        centre = cmath.rect(5.2, math.radians(90 + 60 * (search.target_place + offset)))
+        assert_box(array, array.near(centre, 1.5), centre, 1.67, 1.67)
+        assert array.near(centre + 0.78 + 0.78j, 0.05).any() == (offset != 0)  # Only squares have corners.
+        assert colour_at(array, centre + 0.785) == (
+            colour_a if offset == search.distractor_offset else [255] * 3
+        )
+        if offset == 0:
+            assert_box(
+                array,
+                array.near(centre, 0.65),
+                centre,
+                *((0.1, 1) if search.line == "vertical" else (1, 0.1)),
+            )
+        else:
+            leans_left = search.tilts.split()[offset - 1] == "1"
+            assert array.near(centre - 0.25 + 0.25j, 0.05).any() == leans_left
+
+
+@pytest.mark.stress
+@pytest.mark.timeout(1800)
+def test_a_whole_study_gives_back_what_its_observers_were_given(tmp_path):
+    simulate(
+        load_paradigm(NAME, {"observer.slope": 400, "observer.high_slowing": 50}),
+        16,
+        tmp_path / "study",
+        seed=1,
+    )
+    analyse_study(tmp_path / "study", tmp_path)
+    truth = pd.DataFrame(
+        {"participant": session.meta["participant"], **event}
+        for session in load_study(tmp_path / "study").sessions
+        for event in session.log
+        if event["kind"] == "observer"
+    ).set_index("participant")
+    people = pd.read_csv(tmp_path / "participants.csv", index_col="participant")
+    assert people.alpha_high.corr(truth.alpha_high) > 0.6
+    assert pd.read_csv(tmp_path / "convergence.csv").converged.tolist() == [True] * 4
+    assert pd.read_csv(tmp_path / "capture_anova.csv").p[0] < 0.05
+    main = pd.read_csv(tmp_path / "correlations.csv").iloc[0]
+    assert (main.x, main.y) == ("alpha_high", "slowing_high") and main.rho > 0 and main.p < 0.05
