@@ -50,7 +50,7 @@ class RatingObserver(GeneralObserver):
         time, image = since, view.values["image"]
         for slider, unsure in zip(view.with_role("slider"), view.with_role("unsure")):
             task = slider.name.removesuffix("_scale")
-            time += 300 + self.rng.gamma(4, 100)
+            time += 150 + self.rng.gamma(4, 50)
             rated = _place_on(slider, viewing.rate(self.rng, image, task))
             self.click(time, unsure.at if viewing.cannot_tell(self.rng, image, task) else rated)
         self.press(time + 300, "space")

@@ -35,8 +35,10 @@ def picture(
     size: float = PICTURE_SIZE,
 ) -> dict[str, Any]:
     """Picture `number` of `count`, from 1, in grey, with its longer side `size` degrees."""
-    if not 1 <= number <= count:
-        raise DataError(f"Picture {number} was asked for, and there are {count}")
+    if not 1 <= number <= count or number % 1:
+        raise DataError(
+            f"There is no picture {number:g} of {count}. The pictures must fill the blocks evenly"
+        )
     if not folder:
         if boxes:
             raise DataError(f"The table of boxes {boxes} needs the folder of its pictures")

@@ -1,4 +1,4 @@
-title: Rating pictures for decade, acquaintance and wealth
+title: Rating pictures on three scales
 reference: Greene, Liu and Wolfe (2012), Experiment 2
 
 apparatus:

@@ -26,10 +26,10 @@ background: lch(50, 0, 0)
 # A balanced Latin square. A block always has the same pictures, so four participants make a full set.
 counterbalance:
   task_order:
-    - [memory, decade, wealth, people]
     - [decade, people, memory, wealth]
     - [people, wealth, decade, memory]
     - [wealth, memory, people, decade]
+    - [memory, decade, wealth, people]
 
 calibration: {points: 9, limit: 1 deg, every: 8}
 

@@ -1,6 +1,7 @@
 """The report's figures. Each function draws on a figure that it is given."""
 
 import io
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,7 +27,7 @@ _MOST_LABELS = 16
 def accuracies(figure: Figure, table: pd.DataFrame, panels: str, groups: str) -> None:
     """A panel for each value of `panels`, with the classifiers side by side in each of `groups`."""
     parts = list(table.groupby(panels, sort=False))
-    widths = [0.5 + part[groups].nunique() for _, part in parts]
+    widths = [0.8 + part[groups].nunique() for _, part in parts]
     for axes, (name, part) in zip(
         figure.subplots(1, len(parts), squeeze=False, width_ratios=widths)[0], parts
     ):
@@ -39,11 +40,11 @@ def accuracies(figure: Figure, table: pd.DataFrame, panels: str, groups: str) ->
         chance = part.drop_duplicates(groups)
         x = chance[groups].map(places)
         axes.hlines(100 * chance["chance"], x - 0.45, x + 0.45, GREY, "dashed", lw=1, label="Chance")
-        axes.set_xticks(list(places.values()), list(places))
+        axes.set_xticks(list(places.values()), [textwrap.fill(group, 10) for group in places])
         axes.set(ylim=(0, min(102, 125 * table["high"].max())), ylabel="Correct (%)")
         axes.set_title(f"Leaving out one {name}" if panels == "scheme" else f"Decoding the {name}")
         axes.set_xlabel("Left out" if groups == "scheme" else "")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:
@@ -77,7 +78,7 @@ def permutations(figure: Figure, decodings: Sequence[Decoding]) -> None:
         axes.axvline(100 * result.accuracy, color=RED, label="Observed")
         axes.axvline(100 * result.chance, color=GREY, ls="dashed", lw=1, label="Chance")
         axes.set(title=f"Leaving out one {result.scheme}", xlabel="Correct (%)", ylabel="Permutations")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 def ranked(figure: Figure, table: pd.DataFrame, chance: float, label: str) -> None:

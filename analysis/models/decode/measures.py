@@ -18,6 +18,7 @@ from .viewing import RATED_TASKS
 VIEWING_STATE = "view"
 WHOLE = "whole"
 SHORTEST_FIXATION = 40.0
+SHORTEST_SACCADE = 0.5  # Degrees. A smaller movement is part of its fixation.
 LEAST_FIXATED = 0.5  # The share of the viewing time below which a trial counts as badly tracked.
 _THUMBNAIL = 320
 
@@ -61,13 +62,24 @@ def viewings(session: Session, attempts: pd.Index) -> Iterator[Viewing]:
         # A little before and after, so that events at the edges are seen whole.
         near = slice(*gaze.time.searchsorted([onset - 200, offset + 200]))
         events = detect_events(gaze.time[near] - onset, gaze.x[near], gaze.y[near], pursuit=False)
-        kind, start, duration, x, y, amplitude = (
-            events[name].to_numpy() for name in ("kind", "start", "duration", "x", "y", "amplitude")
-        )
-        fixed = (kind == "fixation") & (duration >= SHORTEST_FIXATION) & np.isfinite(x + y)
-        fixations = within(np.column_stack([start, start + duration, x, y])[fixed], 0, offset - onset)
-        saccades = np.column_stack([start, amplitude])[(kind == "saccade") & np.isfinite(amplitude)]
-        yield Viewing(gaze.attempt, offset - onset, fixations, saccades)
+        fixations, saccades = fixations_and_saccades(events)
+        yield Viewing(gaze.attempt, offset - onset, within(fixations, 0, offset - onset), saccades)
+
+
+def fixations_and_saccades(events: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of a `Viewing`. Fixations that only a microsaccade parts become one."""
+    kind, start, duration, x, y, amplitude = (
+        events[name].to_numpy() for name in ("kind", "start", "duration", "x", "y", "amplitude")
+    )
+    end, saccade = start + duration, (kind == "saccade") & (amplitude >= SHORTEST_SACCADE)
+    after_gap = start - np.append(start[:1], end[:-1]) > SHORTEST_FIXATION
+    stretch = np.cumsum(saccade | (kind == "blink") | (kind == "lost") | after_gap)
+    parts = np.flatnonzero((kind == "fixation") & np.isfinite(x + y))
+    first = np.flatnonzero(np.diff(stretch[parts], prepend=-1))
+    time, *sums = (np.add.reduceat((duration * value)[parts], first) for value in (1, x, y))
+    spans = start[parts][first], np.maximum.reduceat(end[parts], first)
+    fixations = np.column_stack([*spans, *(total / time for total in sums)])
+    return fixations[time >= SHORTEST_FIXATION], np.column_stack([start, amplitude])[saccade]
 
 
 def _windows(duration: float) -> dict[str, tuple[float, float]]:
@@ -95,6 +107,10 @@ def _measure_viewing(session: Session) -> Tables:
         return labels.reset_index(drop=True).astype({"attempt": int}).merge(table, on="attempt")
 
     viewed = labels.join(trials.reindex(columns=["rating", "stand_in"]).astype(float))
+    attempts = session.trials.reindex(columns=["attempt", "image"])
+    shown = session.states["attempt"][session.states["state"] == VIEWING_STATE]
+    attempts = attempts[attempts["attempt"].isin(shown)]
+    viewed["seen_before"] = viewed["attempt"].isin(attempts["attempt"][attempts["image"].duplicated()])
     return {
         "viewed": viewed.reset_index(drop=True),
         "features": labelled(features, "window", "length", *PAPER, *SPATIAL, *TEMPORAL),

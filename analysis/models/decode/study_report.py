@@ -75,6 +75,10 @@ def _report_viewing(report: Report, tables: Tables) -> None:
         f"{describe(trials)} Left out, with under {LEAST_FIXATED:.0%} of the viewing time in fixations: "
         f"{len(viewed) - len(trials)} of {len(viewed)} trials."
     )
+    if again := int(viewed["seen_before"].sum()):
+        report.text(
+            f"Trials whose picture had already been shown, in an attempt that was broken off: {again}."
+        )
     report.data("features", trials[[*_LABELS, *PAPER]])
     report.data("further_features", trials[[*_LABELS, *SPATIAL, *TEMPORAL]])
     report.data("fixations", tables["fixations"])
@@ -134,10 +138,10 @@ def _report_ratings(report: Report, ratings: pd.DataFrame, trials: pd.DataFrame 
             f"Raters: {ratings['participant'].nunique()}. {unclear.sum()} of {len(images)} images got a "
             '"?" from someone, and are left out of what follows.'
         )
-        clear['no "?"'] = images["image"][~unclear]
+        clear["clear"] = images["image"][~unclear]
         for half in ("most agreement", "least agreement"):
-            clear[half.replace(" ", "\n")] = images["image"][images["subset"] == half]
-        rated = ratings[ratings["image"].isin(clear['no "?"'])]
+            clear[half] = images["image"][images["subset"] == half]
+        rated = ratings[ratings["image"].isin(clear["clear"])]
         report.table("rater_agreement", agreement(rated), "The mean correlation between two raters.")
         report.table("task_correlations", task_correlations(rated), "Between the images' mean ratings.")
         with report.figure("Every rating, and each image's mean.", height=2.6) as figure:
@@ -145,12 +149,10 @@ def _report_ratings(report: Report, ratings: pd.DataFrame, trials: pd.DataFrame 
     with report.step("Decoding by the raters' agreement"):
         if trials is None:
             raise TooLittleData("name the viewing study with --with")
-        if not trials["image"].isin(clear.get('no "?"', [])).any():
+        if not trials["image"].isin(clear.get("clear", [])).any():
             raise TooLittleData('no viewed image was rated without a "?"')
         variants = {name: (trials[trials["image"].isin(images)], PAPER) for name, images in clear.items()}
-        report_variants(
-            report, "subset", variants, "Decoding on subsets of the images.", recognise=['no "?"']
-        )
+        report_variants(report, "subset", variants, "Decoding on subsets of the images.", recognise=["clear"])
 
 
 def _report_judges(report: Report, judgements: pd.DataFrame, trials: pd.DataFrame | None) -> None:

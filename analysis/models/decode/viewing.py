@@ -39,7 +39,7 @@ class Viewer:
 
     @classmethod
     def draw(cls, rng: np.random.Generator) -> "Viewer":
-        return cls(250 * rng.lognormal(0, 0.08), 7 * rng.lognormal(0, 0.15), rng.normal(0, 0.2, 4))
+        return cls(250 * rng.lognormal(0, 0.14), 7 * rng.lognormal(0, 0.3), rng.normal(0, 0.3, 4))
 
     def scan(
         self,

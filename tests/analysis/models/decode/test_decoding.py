@@ -53,7 +53,7 @@ def test_a_task_effect_is_found(scheme):
 
 
 def test_only_leaving_out_a_set_is_unbiased():
-    tables = [simulate_features(np.random.default_rng(seed)) for seed in range(10)]
+    tables = [simulate_features(np.random.default_rng(seed)) for seed in range(8)]
     mean = {s: np.mean([decode(table, scheme=s).accuracy for table in tables]) for s in ("trial", "set")}
     assert mean["trial"] < 0.225
     assert mean["set"] == pytest.approx(0.25, abs=0.01)

@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oculab.analysis.models.decode import further_features, paper_features
 from oculab.analysis.models.decode.features import PAPER, SPATIAL, TEMPORAL, within
 from oculab.analysis.models.decode.layout import BODY, FACE, OBJECT
+from oculab.analysis.models.decode.measures import fixations_and_saccades
 
 BOXES = np.array([[OBJECT, -6, -6, 6, 6], [BODY, -2, -6, 2, 3], [FACE, -1, 2, 1, 4], [FACE, 8, 8, 11, 11.0]])
 PATH = np.array([[0, 100, 0, 2.5], [150, 350, 0, -1], [400, 700, 5, -1], [800, 1200, -10, 10.0]])
@@ -30,6 +32,26 @@ def test_coverage_is_the_union_of_the_foveas_on_the_picture(seed):
 def test_a_window_cuts_fixations_and_leaves_the_path_alone():
     assert within(PATH, 200, 800)[:, :2].tolist() == [[200, 350], [400, 700]]
     assert PATH[1, 0] == 150
+
+
+def test_a_microsaccade_stays_within_its_fixation_and_a_blink_ends_one():
+    rows = [
+        ("fixation", 100, 1.0, 0),
+        ("saccade", 10, 1.2, 0.4),
+        ("fixation", 300, 1.4, 0),
+        ("saccade", 30, 3.0, 4.0),
+        ("oscillation", 10, 5.0, 0.6),
+        ("fixation", 200, 5.0, 0),
+        ("blink", 100, np.nan, np.nan),
+        ("fixation", 20, 5.0, 0),
+    ]
+    events = pd.DataFrame(rows, columns=["kind", "duration", "x", "amplitude"])
+    events = events.assign(start=events["duration"].cumsum() - events["duration"], y=0.0)
+    fixations, saccades = fixations_and_saccades(events)
+    assert fixations == pytest.approx(np.array([[0, 410, 1.3, 0], [450, 650, 5, 0]]))
+    assert saccades.tolist() == [[410, 4]]
+    assert fixations_and_saccades(events[events["kind"] == "blink"])[0].shape == (0, 4)
+    assert fixations_and_saccades(events.head(0))[0].shape == (0, 4)
 
 
 def test_no_fixation_gives_no_features_and_one_gives_all():
