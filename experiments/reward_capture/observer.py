@@ -24,7 +24,7 @@ class RewardObserver(GeneralObserver):
 
     def see(self, view: View) -> None:
         if view.state == "choose":
-            self.choose(view)
+            self.pick_colour(view)
         elif view.state in ("high_reward", "low_reward"):
             self.learn(view)
         elif view.state == "search":
@@ -37,7 +37,7 @@ class RewardObserver(GeneralObserver):
     def value(self, view: View, option: str) -> float:
         return self.memory.get(_name(view, option), START_VALUE)
 
-    def choose(self, view: View) -> None:
+    def pick_colour(self, view: View) -> None:
         values = view.values
         chance = choice_probability(
             self.value(view, values["better"]), self.value(view, values["worse"]), self.person.beta
