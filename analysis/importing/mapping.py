@@ -49,6 +49,7 @@ class ImportMapping(_Strict):
     parameters: dict[str, Any] = {}
     file_name: Pattern | None = None
     eye: Literal["left", "right"] | None = None
+    geometry: Literal["file", "rig"] = "file"
     trial_starts: Pattern | None = None
     trial_ends: Pattern = r"TRIAL_RESULT\b"
     states: dict[str, Pattern] = {}
