@@ -21,7 +21,7 @@ parameters:
   test_offset: 2.5 deg
   feedback_duration: 500 ms
 
-background: grey(0.5)
+background: lch(50, 0, 0)
 foreground: white
 
 sessions: 2
@@ -49,7 +49,7 @@ design:
     match_side: choice([-1, 1])
   generate:
     - code: oculab.experiments.shape_learning.shapes:shape_pair
-      with: {level: level, size: shape_size, test_size: test_size, objects: objects}
+      with: {level: level, size: shape_size, test_size: test_size, objects: file(objects)}
       gives: {studied: array, match: array, foil: array, change: number, has_addition: number}
   failed_trials: repeat_in_block  # With a new pair.
 

@@ -18,7 +18,7 @@ from ...analysis.models.uncertainty.strategies import Shape
 
 LEVELS = 5
 # The quintiles of the change in bits, from `quintiles(built_in_objects(), 10_000)`.
-BUILT_IN_QUINTILES = (14.5, 30.7, 50.5, 79.4)
+BUILT_IN_QUINTILES = (14.3, 30.7, 51.0, 79.2)
 # Of the shape's area. A smaller change could not be seen in a 4 deg test shape.
 SMALLEST_CHANGE = 0.005
 CORNER_SPACING = 0.1

@@ -19,9 +19,9 @@ OBJECTS_IN_A_SHAPE = 4
 LEAST_COMPLEXITY = 2.25
 MOST_TRIES = 200
 
-CANVAS = 256
+CANVAS = 192
 HALF_COVERED = 127.5
-_OBJECT_DIAGONAL = 236
+_OBJECT_DIAGONAL = 180
 _OVERSAMPLING = 2
 
 # Such as a cloud, an umbrella, a cup, hands, chessmen, a flag, an anchor, scissors, pens, leaves and animals.
@@ -56,7 +56,7 @@ def object_from(ink: np.ndarray) -> Image.Image:
     canvas = Image.new("L", (side, side))
     canvas.paste(body.resize((width, height)), ((side - width) // 2, (side - height) // 2))
     # A soft edge lets the outline run between pixels, so that its orientations show no staircase.
-    return canvas.filter(ImageFilter.GaussianBlur(1.2 * _OVERSAMPLING)).reduce(_OVERSAMPLING)
+    return canvas.filter(ImageFilter.GaussianBlur(_OVERSAMPLING)).reduce(_OVERSAMPLING)
 
 
 def filled(ink: np.ndarray) -> np.ndarray:

@@ -98,7 +98,9 @@ def _verdicts(people: dict[str, Person], report: Report) -> None:
         rows.append({"participant": name, "strategy": strategy, "weight": weight, **area})
         rows[-1]["not_better_than"] = ", ".join(rivals)
     table = pd.DataFrame(rows)
-    found = [f"{strategy}, {count} of {len(table)}" for strategy, count in table.strategy.value_counts().items()]
+    found = [
+        f"{strategy}, {count} of {len(table)}" for strategy, count in table.strategy.value_counts().items()
+    ]
     report.text(f"Participants by their best predictor: {'; '.join(found)}.")
     report.table(
         "strategy",
