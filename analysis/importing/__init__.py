@@ -66,7 +66,7 @@ class Importer:
         with warnings.catch_warnings(action="ignore", category=RecordingWarning):
             recording = read_recording(path)
         notes = [f"Not read: {problem}" for problem in recording.problems[:10]]
-        gaze = gaze_in_degrees(recording, self.screen, self.mapping.eye, notes)
+        gaze = gaze_in_degrees(recording, self.screen, self.mapping, notes)
         cuts = cut_trials(recording, self.mapping, notes)
         time = gaze.samples[:, 0]
         spans = [slice(*time.searchsorted([cut.start, max(cut.start, cut.end)]).tolist()) for cut in cuts]

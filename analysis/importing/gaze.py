@@ -1,4 +1,4 @@
-"""One eye of a recording, in degrees. The geometry comes from a rig or from the file, and is never guessed."""
+"""One eye of a recording, in degrees. The geometry comes from the file or from a rig, and is never guessed."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import DataError
 from ..recording import Block, Recording
 from ..recording.degrees import HEAD_VIEW, Edges, View, block_edges, fits, screen_view, stated_view
+from .mapping import ImportMapping
 
 MOST_OUT_OF_ORDER = 0.01
 
@@ -19,9 +20,10 @@ class ImportedGaze(NamedTuple):
 
 
 def gaze_in_degrees(
-    recording: Recording, screen: Mapping[str, Any] | None, eye: str | None, notes: list[str]
+    recording: Recording, screen: Mapping[str, Any] | None, mapping: ImportMapping, notes: list[str]
 ) -> ImportedGaze:
-    table, views = recording.samples, _views(recording, screen, notes)
+    table, eye = recording.samples, mapping.eye
+    views = _views(recording, screen, mapping.geometry == "file", notes)
     preferred = eye or _better_eye(recording)
     eyes = [
         preferred if preferred in block.eyes or not block.eyes else block.eyes[0]
@@ -53,13 +55,15 @@ def _better_eye(recording: Recording) -> str:
     return min(usable or ["right", "left"], key=lambda eye: validations.get(eye, np.inf))
 
 
-def _views(recording: Recording, screen: Mapping[str, Any] | None, notes: list[str]) -> list[View | None]:
+def _views(
+    recording: Recording, screen: Mapping[str, Any] | None, trust_file: bool, notes: list[str]
+) -> list[View | None]:
     kinds = [(block.units, edges) for block, edges in zip(recording.blocks, block_edges(recording))]
     views = {}
     for kind in dict.fromkeys(kinds):
         blocks = [block for block, its_kind in zip(recording.blocks, kinds) if its_kind == kind]
         try:
-            views[kind] = _view(recording, blocks, kind[1], screen, notes)
+            views[kind] = _view(recording, blocks, kind[1], screen, trust_file, notes)
         except DataError:
             if any(block.stop > block.first for block in blocks):
                 raise
@@ -72,6 +76,7 @@ def _view(
     blocks: list[Block],
     edges: Edges | None,
     screen: Mapping[str, Any] | None,
+    trust_file: bool,
     notes: list[str],
 ) -> View:
     if blocks[0].units == "href":
@@ -83,25 +88,28 @@ def _view(
         raise DataError(
             f"{recording.path} holds raw pupil positions. Convert its EDF again, with gaze positions"
         )
-    stated = edges and stated_view(recording, blocks, edges)
-    if screen and (not edges or fits(screen, edges)):
-        view = screen_view(screen, edges)
-        differs = stated and abs(stated.pixels_per_degree / view.pixels_per_degree - 1) > 0.05
-        remark = f", although the file says {stated.pixels_per_degree:.1f}" if stated and differs else ""
-        notes.append(f"Geometry from the rig: {view.pixels_per_degree:.1f} pixels a degree{remark}.")
-        return view
-    mismatch = ""
-    if screen and edges:
-        mismatch = " The rig has {} x {} pixels, and the file's screen spans {:g} x {:g}.".format(
-            *screen["resolution"], abs(edges[2] - edges[0]), abs(edges[3] - edges[1])
-        )
+    stated = stated_view(recording, blocks, edges) if edges and trust_file else None
+    by_rig = screen_view(screen, edges) if screen and (not edges or fits(screen, edges)) else None
     if stated:
-        notes.append(f"Geometry from the file: {stated.pixels_per_degree:.1f} pixels a degree.{mismatch}")
+        notes.append(f"Geometry from the file: {stated.pixels_per_degree:.1f} pixels a degree.")
+        if by_rig and abs(stated.pixels_per_degree / by_rig.pixels_per_degree - 1) > 0.02:
+            notes.append(
+                f"The rig gives {by_rig.pixels_per_degree:.1f}. If it is right, import with --geometry rig."
+            )
         return stated
+    if by_rig:
+        notes.append(f"Geometry from the rig: {by_rig.pixels_per_degree:.1f} pixels a degree.")
+        return by_rig
     lacking = "how many pixels make a degree" if edges else "its screen's geometry"
-    raise DataError(
-        f"{recording.path} does not state {lacking}. Give the rig that it was made on, with --rig.{mismatch}"
-    )
+    cause = f"does not state {lacking}" if trust_file else "is to take its geometry from a rig"
+    message = f"{recording.path} {cause}. Give the rig that it was made on, with --rig."
+    if screen and edges:
+        message += (
+            " This rig has {} x {} pixels, and the file's screen goes from {:g}, {:g} to {:g}, {:g}.".format(
+                *screen["resolution"], *edges
+            )
+        )
+    raise DataError(message)
 
 
 def _in_order(recording: Recording, samples: np.ndarray, notes: list[str]) -> np.ndarray:

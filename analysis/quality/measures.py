@@ -16,6 +16,7 @@ from ..session import Gaze, Session
 from .verdicts import Events, Judge
 
 PRECISION_WINDOW = 200.0  # ms of steady fixation
+PAUSE = 500.0  # ms. A longer gap lies between two recordings: a live run ends on such a silence.
 BCEA_FACTOR = -2 * math.pi * math.log(1 - 0.68)
 
 
@@ -78,7 +79,8 @@ def _measure(gaze: Gaze) -> tuple[_Row, Events]:
     windows = _precision(x, y, fixations, trace.samples(PRECISION_WINDOW))
     precision = np.median(windows, axis=0) if len(windows) else ()
     # Samples that never came count as lost, by the steps in time that they leave.
-    expected = 1 + np.maximum(1, np.rint(np.diff(time) / interval)).sum()
+    steps = np.diff(time)
+    expected = 1 + np.where(steps > PAUSE, 1, np.maximum(1, np.rint(steps / interval))).sum()
     loss = 1 - np.isfinite(x + y).sum() / expected
     return _Row(int(expected), loss, len(blinks), len(spans), *precision), Events(saccades, time[blinks])
 

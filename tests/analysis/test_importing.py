@@ -60,6 +60,12 @@ def test_geometry_comes_from_the_file_or_is_refused(load, tmp_path, screen):
     assert samples["x"][7] == pytest.approx(1, abs=0.001)
 
 
+@pytest.mark.parametrize(("geometry", "pixels"), [("file", 30), ("rig", 1250 * math.radians(1))])
+def test_the_files_geometry_goes_first_unless_the_rigs_is_asked_for(load, geometry, pixels):
+    session = load([([], lambda time: (500.5, 399.5))], resolution="RES 30 31", geometry=geometry)
+    assert session.samples["x"][0] == pytest.approx(1 / pixels, rel=1e-4)
+
+
 def test_variables_are_typed_and_may_follow_the_end(load):
     first = [
         (1001, "!V TRIAL_VAR size 1,5"),
