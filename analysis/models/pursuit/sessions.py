@@ -21,12 +21,13 @@ from .traces import (
     smooth_velocity,
 )
 
-ONSET = "motion_onset"
+ONSET, BLANK_EDGES = "motion_onset", ["blank_onset", "returned_onset"]
 NEEDED = ["direction", "tilt", "speed", "duration", *BLANK]
 DIRECTIONS = {"right": 1, "left": -1}
 OPTIONS = {"saccade_speed": SACCADE_SPEED, "saccade_acceleration": SACCADE_ACCELERATION, "noise_ratio": 2.5}
 MOST_BRIDGED = 0.5
 MOST_LOST = 50
+MOST_LATE = 6  # ms: over the half refresh by which a time is rounded, and under a whole one
 
 
 def measure_session(session: Session, options: Mapping[str, Any]) -> Tables:
@@ -35,7 +36,8 @@ def measure_session(session: Session, options: Mapping[str, Any]) -> Tables:
     if design.empty:
         return {}
     traces, quality = _traces(session, design, settings)
-    trials = design.join(quality).assign(excluded=outliers(quality, settings["noise_ratio"]))
+    trials = design.join(quality)
+    trials["excluded"] = outliers(trials, settings["noise_ratio"])
     turned_in_view = trials["rotated"] & (trials["blank_duration"] == 0)
     used = ((trials["excluded"] == "") & ~turned_in_view).to_numpy()
     traces = Traces(traces.time, *(part[used] for part in traces[1:]))
@@ -72,13 +74,18 @@ def read_design(session: Session) -> pd.DataFrame:
             raise DataError(f"{session.path}, attempt {attempt}: {name} must be {expected}, and is {value!r}")
         design[name] = numbers
     design.loc[design["blank_duration"] == 0, "blank_start"] = 0
-    return design.assign(rotated=design.pop("rotation") % 180 != 0)
+    shown = trials.reindex(columns=BLANK_EDGES).sub(design[ONSET], axis=0)
+    late = (shown - design[BLANK].cumsum(axis=1).to_numpy()).abs().max(axis=1)
+    return design.assign(
+        rotated=design.pop("rotation") % 180 != 0, timing_error=late.where(design["blank_duration"] > 0)
+    )
 
 
 def outliers(quality: pd.DataFrame, noise_ratio: float = OPTIONS["noise_ratio"]) -> np.ndarray:
     """Why each trial is an outlier, or "". Noise must be high in fixation and persist in pursuit."""
     levels = quality[["fixation_noise", "pursuit_noise"]]
     reasons = {
+        "mistimed": quality["timing_error"] > MOST_LATE,
         "lost gaze": ~(quality["lost"] <= MOST_LOST),
         "mostly saccades": quality["bridged"] > MOST_BRIDGED,
         "noise": (levels > noise_ratio * levels.median()).all(axis=1),

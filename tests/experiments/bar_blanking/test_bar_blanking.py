@@ -86,7 +86,7 @@ def test_the_observer_is_biased_by_the_aperture_and_makes_catch_up_saccades(sess
     tables = pursuit.measure(session, {})
     trials, measures = tables["pursuit_trials"], tables["blank_measures"]
     initial = measures.merge(trials, on="attempt").groupby(["tilt", "direction"])["vertical_initial"].mean()
-    assert (initial > 0.5).all()
+    assert (initial > 0.5).all() and (trials["excluded"] == "").all()
     saccades = trials.groupby(trials["blank_duration"] > 0)["saccades"].mean()
     assert saccades[True] > max(saccades[False], 1)
     if trials["rotated"].any():

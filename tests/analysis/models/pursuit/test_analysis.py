@@ -70,20 +70,31 @@ def test_outliers_are_excluded_with_their_reason(tmp_path, make_session):
             case 2:
                 x += 2 * np.sin(np.arange(len(x)) / 10) * (np.arange(len(x)) > 600)
             case 3:
-                x += rng.normal(0, 0.05, len(x))
+                x[:], y[:] = rng.normal([x, y], 0.05)
             case 4:
-                x[:500] += rng.normal(0, 0.05, 500)
+                x[:480], y[:480] = rng.normal([x[:480], y[:480]], 0.05)
             case 5:
                 row["valid"] = False
             case 6:
                 row["practice"] = True
             case 7:
                 x[:] = np.nan
+            case 9 | 10 | 11 as attempt:
+                start, end = {9: (600, 800), 10: (610, 800), 11: (600, 810)}[attempt]
+                row.update(blank_onset=row["motion_onset"] + start, returned_onset=row["motion_onset"] + end)
 
     tables = pursuit.measure(make_session(tmp_path / "p", PURSUER, repeats=1, spoil=spoil), {})
     reasons = tables["pursuit_trials"].set_index("attempt")["excluded"]
-    assert dict(reasons[reasons != ""]) == {1: "lost gaze", 2: "mostly saccades", 3: "noise", 7: "lost gaze"}
-    assert len(reasons) == 22 and not tables["blank_measures"]["attempt"].isin([1, 2, 3, 7]).any()
+    expected = {
+        1: "lost gaze",
+        2: "mostly saccades",
+        3: "noise",
+        7: "lost gaze",
+        10: "mistimed",
+        11: "mistimed",
+    }
+    assert dict(reasons[reasons != ""]) == expected
+    assert len(reasons) == 22 and not tables["blank_measures"]["attempt"].isin(list(expected)).any()
 
 
 def test_two_sessions_of_one_participant_are_pooled(tmp_path, make_session, join_sessions):
@@ -95,7 +106,7 @@ def test_two_sessions_of_one_participant_are_pooled(tmp_path, make_session, join
     assert tables["model_participants"]["c"].notna().tolist() == [True]
 
 
-@pytest.mark.parametrize("attempts", [[], [1], [5], [9], [13], [1, 9, 17]])
+@pytest.mark.parametrize("attempts", [[], [1], [5], [13], [1, 9, 17]])
 def test_too_few_trials_give_statements_and_no_test(tmp_path, make_session, join_sessions, attempts):
     def spoil(row, x, y):
         row["valid"] = row["attempt"] in attempts
