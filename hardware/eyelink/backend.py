@@ -23,8 +23,15 @@ FLUSH = 500.0  # ms that the Host PC needs between going offline and closing its
 
 
 def open_eyelink(settings: TrackerSettings, display: Display, source: GazeSource | None) -> "EyeLinkTracker":
-    """Connect, to the real tracker or to the double, whose eye is `source`."""
-    return EyeLinkTracker(connect(settings, display.clock, source), settings, display)
+    """Connect, to the real tracker or to the double, whose eye is `source`, and make sure that it will do."""
+    link = connect(settings, display.clock, source)
+    try:
+        return EyeLinkTracker(link, settings, display)
+    except BaseException:
+        with suppress(HardwareError):
+            link.go_offline()
+        link.close()
+        raise
 
 
 def connect(settings: TrackerSettings, clock: Clock, source: GazeSource | None = None) -> Link:
@@ -58,15 +65,15 @@ class EyeLinkTracker(Tracker):
         self._host_name: str | None = None
         self._trial: TrialMessages | None = None
         self._attempt = 0
+        self._commands = configure(link, settings, display.screen)
+        self._first_fit = self._stream.start(to_file=False)  # A wrong rate shows before a run is begun.
+        self._stream.stop()
 
     def open(self, folder: Path, log: Log) -> dict[str, Any]:
         self._folder, self._log = folder, log
         link, settings = self.link, self._settings
         keep_double_files_in(folder, link, settings)
-        commands = configure(link, settings, self._display.screen)
-        log("clock", **self._stream.start(to_file=False))  # A wrong rate shows before anyone is calibrated.
-        self._stream.stop()
-
+        log("clock", **self._first_fit)
         name = transfer.new_host_name()
         link.request(f"open its data file {name}", "openDataFile", name)
         self._host_name = name
@@ -78,7 +85,7 @@ class EyeLinkTracker(Tracker):
             "rate": settings.rate,
             "link_filter": settings.link_filter,
             "file_filter": settings.file_filter,
-            "commands": commands,
+            "commands": self._commands,
         }
 
     def calibrate(self, calibration: Calibration, backdrop: Scene) -> None:

@@ -1,5 +1,6 @@
 """`oculab fetch`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option, echo
@@ -15,13 +16,17 @@ def fetch(
     ] = None,
 ) -> None:
     """Get the EDFs that a session lacks from the EyeLink's Host PC."""
+    from ...analysis.session_format import read_meta
+    from ..backup import back_up
     from ..fetching import fetch_files
 
     outcomes = fetch_files(session, address)
     if not outcomes:
         echo(f"{session} has all its tracker files.")
-    for outcome in outcomes:
-        if "error" not in outcome:
-            echo(f"Fetched {outcome['host_name']} as {outcome['path']} ({outcome['size']:,} bytes).")
+    fetched = [outcome for outcome in outcomes if "error" not in outcome]
+    for outcome in fetched:
+        echo(f"Fetched {outcome['host_name']} as {outcome['path']} ({outcome['size']:,} bytes).")
+    if fetched and (backup := read_meta(session)["rig"].get("backup")):
+        echo(f"Backup, verified: {back_up(session, Path(backup))}")
     if failures := [f"{each['host_name']}: {each['error']}" for each in outcomes if "error" in each]:
         raise UserError("\n".join(failures))
