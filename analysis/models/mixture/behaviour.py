@@ -26,17 +26,21 @@ def latency_by_contrast(trials: pd.DataFrame) -> pd.DataFrame:
 def accuracy(trials: pd.DataFrame) -> pd.DataFrame:
     """The share of saccades, and of mouse reports, within a quarter of the separation from the goal.
 
-    `r_error_latency` is the correlation of a report's error, as a share of the separation, with latency.
+    `r_error_latency` is the correlation of the size of a report's error with latency, within conditions:
+    both change with separation, which would otherwise pass for a relation between them.
     """
     trials = checked(
         trials.assign(report=trials.get("report", np.nan)), [*CELL, "latency", "landing", "report"]
     )
+    trials = trials.reset_index(drop=True)
     goal = trials["separation"] / 2 * (trials["task"] == "STM")
     errors = wrap(trials[["landing", "report"]].sub(goal, axis=0)).abs().div(trials["separation"], axis=0)
     hits = (errors <= GOAL_WINDOW).astype(float).where(errors.notna())
     table = hits.groupby(trials["participant"]).mean().set_axis(["saccade", "mouse"], axis=1)
-    pairs = errors[["report"]].assign(latency=trials["latency"].to_numpy()).groupby(trials["participant"])
-    table["r_error_latency"] = pd.Series({name: correlation(pair) for name, pair in pairs}, dtype=float)
+    pairs = trials.assign(report=errors["report"] * trials["separation"]).dropna(subset=["report", "latency"])
+    centred = pairs[["report", "latency"]] - pairs.groupby(CELL)[["report", "latency"]].transform("mean")
+    each = {name: correlation(rows) for name, rows in centred.groupby(pairs["participant"])}
+    table["r_error_latency"] = pd.Series(each, dtype=float)
     return table.reset_index()
 
 

@@ -242,7 +242,11 @@ def _tests(report: Report, name: str, rows: Iterable[dict[str, Any]], caption: s
         report.data(f"tests_{name}", table)
         report.text(f"Group tests need two participants. The values alone are in tests_{name}.csv.")
     else:
-        report.table(f"tests_{name}", table, f"{caption} t tests against zero, of one value a participant.")
+        detail = table["test"].str.contains(r"w_.* at [\d.]+°$")
+        more = " The file also has each separation." if detail.any() else ""
+        shown = table[~detail].drop(columns=[] if table["note"].any() else "note")
+        report.table(f"tests_{name}", shown, f"{caption} Each mean is tested against zero.{more}")
+        report.data(f"tests_{name}", table)
 
 
 def _need(table: pd.DataFrame, reason: str) -> pd.DataFrame:

@@ -67,6 +67,14 @@ def test_a_full_study_gets_every_figure_and_the_built_in_effects(first):
         assert sign * row(report, table, test)["t"] > 3, test
 
 
+def test_separation_does_not_pass_for_a_relation_of_error_and_latency(first):
+    trials, _ = first
+    slowed = trials.assign(latency=trials["latency"] + 3 * trials["separation"])
+    assert abs(mixture.accuracy(slowed)["r_error_latency"].mean()) < 0.03
+    hasty = trials.assign(report=trials["report"] + 2000 / trials["latency"])
+    assert mixture.accuracy(hasty)["r_error_latency"].max() < -0.5
+
+
 def test_the_tests_agree_with_scipy(first):
     trials, report = first
     medians = trials.groupby(["task", "participant", "separation"])["latency"].median().unstack()
