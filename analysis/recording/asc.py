@@ -17,6 +17,7 @@ from .recording import EYES, Block, Collector, Recording
 PIECE_BYTES = 1 << 21
 LONGEST_LINE = 1 << 20
 MOST_PROBLEMS = 100_000
+NEW_LAYOUT = 10  # So many like lines in a row are not damage.
 
 _EYE = {"L": "left", "R": "right"}
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:[.,]\d+)?)(?:\s+(.*))?", re.DOTALL)
@@ -200,14 +201,32 @@ class _Reader:
         if start == stop:
             return
         shapes = scanned.shapes[start:stop]
-        if self._shape is None:
-            kinds, counts = np.unique(shapes[:: len(shapes) // 500 + 1], return_counts=True)
-            counts[(kinds == UNREADABLE) | (kinds & 255 < 4)] = 0
-            if counts.any():
+        firsts = np.concatenate([[0], np.flatnonzero(shapes[1:] != shapes[:-1]) + 1])
+        lengths, kinds = np.diff(firsts, append=len(shapes)), shapes[firsts]
+        lengths[(kinds == UNREADABLE) | (kinds >> 8 & 255 < 4)] = 0
+        if self._shape is None and lengths.any():
+            self._open_block()
+            # The first long run of like lines. Of two equally short runs, the narrower was cut.
+            self._shape = int(
+                max(
+                    zip(
+                        np.minimum(lengths, NEW_LAYOUT), -firsts * (lengths >= NEW_LAYOUT), kinds & 255, kinds
+                    )
+                )[3]
+            )
+        taken = start
+        for first, kind in zip(
+            (start + firsts[lengths >= NEW_LAYOUT]).tolist(), kinds[lengths >= NEW_LAYOUT].tolist()
+        ):
+            if kind != self._shape:  # A file of samples only has no header where its columns change.
+                self._rows(piece, scanned, taken, first)
+                self._block = None
                 self._open_block()
-                # Of two equally common shapes, the shorter is the line that was cut.
-                self._shape = int(max(zip(counts, kinds & 255, kinds))[2])
-        readable = shapes == (self._shape or 0)
+                taken, self._shape = first, kind
+        self._rows(piece, scanned, taken, stop)
+
+    def _rows(self, piece: bytes, scanned: Scan, start: int, stop: int) -> None:
+        readable = scanned.shapes[start:stop] == (self._shape or 0)
         for line in scanned.lines[start:stop][~readable][: MOST_PROBLEMS + 1].tolist():
             self._problem(line, "this sample is cut short or damaged")
         if self._shape is None or not readable.any():
@@ -227,19 +246,15 @@ class _Reader:
         """The columns that the lines really have. A header may promise more, or there may be no header."""
         count, before_flags, flags, _ = unpack_shape(shape)
         block = self._open_block()
-        if not block.eyes:
-            both = flags == 5 or (not flags and count >= 7)
-            block.eyes = EYES if both else self._eyes[:1] or EYES[:1]
-            if not both and not self._eyes:
+        if before_flags >= 7 and (flags == 5 or block.eyes == EYES or not (flags or block.eyes)):
+            block.eyes = EYES
+        elif len(block.eyes) != 1:
+            block.eyes = self._eyes if len(self._eyes) == 1 else EYES[:1]
+            if len(self._eyes) != 1:
                 self._problem(
                     line, "the file does not say which eye these samples are of; they are called left"
                 )
         names = ["time", *(f"{eye}_{measure}" for eye in block.eyes for measure in ("x", "y", "pupil"))]
-        if count < len(names):
-            raise DataError(
-                f"{self.found.path}, line {self._lines_before + line + 1}: the header names both eyes, and "
-                "the samples are of one. Take the other eye's name off the block's SAMPLES line"
-            )
         target = ["target_x", "target_y", "target_distance"]
         groups = {
             "VEL": [f"{eye}_{axis}_velocity" for eye in block.eyes for axis in "xy"],

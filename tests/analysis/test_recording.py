@@ -115,6 +115,19 @@ def test_eye_rate_and_units_may_change_between_blocks(read):
     ]
 
 
+@pytest.mark.parametrize("header", ["", "START 0 LEFT RIGHT\n"])
+def test_the_lines_decide_how_many_eyes_there_are(read, header):
+    lines = [f"{time} 1 2 3 ... 4 5 6 .............\n" for time in range(12)]
+    lines += [f"{time} 1 2 3 7 8 9 .....\n" for time in range(100, 130)]
+    with pytest.warns(RecordingWarning, match="does not say which eye"):
+        recording = read(header + "".join(lines))
+    assert [(block.eyes, block.stop) for block in recording.blocks] == [
+        (("left",), 12),
+        (("left", "right"), 42),
+    ]
+    assert recording.samples[["right_x", "target_x"]].sum().tolist() == [30 * 7, 12 * 4]
+
+
 def test_whole_numbers_are_divided_by_the_prescaler(read):
     samples = read("START 1 LEFT\nPRESCALER 10\n1 5128 3945 1063\n").samples
     assert samples.iloc[0, :4].tolist() == [1, 512.8, 394.5, 1063]
