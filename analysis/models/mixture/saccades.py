@@ -68,7 +68,7 @@ def find_response(
         lost = _longest_loss(trace, hold, go + criteria.deadline) >= SHORTEST_BLINK
         return Response(broken="lost data" if lost else "no saccade")
 
-    first, last = saccades[leaving[0]]
+    first, last = map(int, saccades[leaving[0]])
     in_flight = _longest_loss(trace, time[first] - RESTING, time[last] + SETTLING[1])
     if in_flight > 0 or _longest_loss(trace, hold, time[first]) >= SHORTEST_BLINK:
         return Response(broken="lost data")
