@@ -9,6 +9,7 @@ from oculab.analysis.models import decode
 from oculab.analysis.models.decode import viewing
 from oculab.analysis.models.decode.measures import viewings
 from oculab.analysis.report import Report
+from oculab.analysis.session_format import read_lines
 from oculab.experiments.yarbus.scan_paths import draw_scan_path
 from oculab.runner.errors import UserError
 from oculab.runner.language.paradigm import load_paradigm
@@ -87,11 +88,12 @@ def test_a_picture_is_on_for_its_time(tmp_path, name, duration):
 
 def test_the_eyelink_is_calibrated_every_eight_pictures(tmp_path):
     paradigm = load_paradigm("yarbus", {"viewing": "100 ms"})
-    run_session(paradigm, load_rig("eyelink-double"), "p1", tmp_path, seed=1, max_trials=18, virtual=True)
+    rig = load_rig("headless").model_copy(update={"tracker": load_rig("eyelink-double").tracker})
+    run_session(paradigm, rig, "p1", tmp_path, seed=1, max_trials=18, virtual=True)
     (session,) = load_study(tmp_path).sessions
-    times = [event["time"] for event in session.log if event["kind"] == "calibration"]
-    onsets = session.trials.query("valid")["view_onset"]
-    assert [(onsets < time).sum() for time in times] == [0, 8, 16]
+    kinds = [event["kind"] for event in read_lines(session.path / "run-1" / "log.jsonl")]
+    assert session.trials["valid"].all()
+    assert [kinds[:n].count("attempt") for n, kind in enumerate(kinds) if kind == "calibration"] == [0, 8, 16]
 
 
 def test_raters_answer_three_questions_on_every_picture(tmp_path):

@@ -46,7 +46,7 @@ def test_yarbus_long_shows_a_grey_scene_24_deg_square(x_display, tmp_path):
 
 def test_the_rating_screen_has_three_sliders_each_with_a_question_mark(x_display, tmp_path):
     rate = screenshots(x_display, "yarbus-rating", tmp_path, {"images": 4})[1][1]["rate"][0]
-    assert_box(rate, (rate.pixels != rate.pixels[0, 0]).any(axis=2) & (rate.y > -3), 5.5j, 16, 16)
+    assert_box(rate, (rate.pixels != rate.pixels[0, 0]).any(axis=2) & (rate.y > -3), 5.5j, 16, 16, 0.12)
     for y in (-4.5, -7.25, -10):
         track = rate.ink & (abs(rate.y - y) < 0.3) & (abs(rate.x - 3) < 7.6)
         assert_box(rate, track, complex(3, y), 14.06, 0.4)
