@@ -22,7 +22,13 @@ from .language.scope import packed
 from .plan import Identity, make_plan
 
 # None of these bears on the data.
-_MAY_CHANGE = ("rig.backup", "rig.description", "rig.tracker.address", "rig.operator_page", "rig.operator_port")
+_MAY_CHANGE = (
+    "rig.backup",
+    "rig.description",
+    "rig.tracker.address",
+    "rig.operator_page",
+    "rig.operator_port",
+)
 
 
 def new_session(

@@ -31,7 +31,10 @@ def load_code(paradigm: Paradigm, reference: str) -> Any:
 
 
 def generate(scope: Scope, key: tuple[Any, ...], known: dict[str, Values] | None = None) -> Values:
-    """Run the phase's generators. With `known`, a call that was made before is not made again."""
+    """Run the phase's generators. With `known`, a call that was made before is not made again.
+
+    Of pictures, `known` keeps only the size.
+    """
     values: Values = {}
     for number, generator in enumerate(scope.phase.spec.design.generate):
         function = load_code(scope.paradigm, generator.code)
@@ -42,6 +45,8 @@ def generate(scope: Scope, key: tuple[Any, ...], known: dict[str, Values] | None
                 calls[call] = dict(function(stream(*key, "generate", number), **arguments))
             except Exception as error:
                 raise Mistake(f"{generator.code} failed: {_explained(error)}") from None
+            if known is not None:
+                known[call] = {name: size_only(value) for name, value in known[call].items()}
         if missing := generator.gives.keys() - calls[call].keys():
             raise Mistake(f"{generator.code} did not give {', '.join(sorted(missing))}")
         for name in generator.gives:
@@ -60,8 +65,14 @@ def read_picture(path: Path) -> np.ndarray:
             return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise Mistake(
-            f"the picture {path} cannot be read: {getattr(error, 'strerror', None) or error}"
+            f"The picture {path} cannot be read: {getattr(error, 'strerror', None) or error}"
         ) from None
+
+
+def size_only(value: Any) -> Any:
+    """A picture that takes no memory, since a check needs only its size. Anything else is left as it is."""
+    is_picture = isinstance(value, np.ndarray) and value.dtype == np.uint8
+    return np.broadcast_to(np.uint8(0), value.shape) if is_picture else value
 
 
 @cache

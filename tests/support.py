@@ -23,8 +23,8 @@ def oculab(*arguments, succeeds=True, **options):
 class Shot:
     """The window's pixels at one refresh. Degrees come from the screen's size by plain trigonometry."""
 
-    def __init__(self, path, time, screen):
-        self.pixels, self.time = np.asarray(Image.open(path).convert("RGB")).astype(int), time
+    def __init__(self, image, time, screen):
+        self.pixels, self.time = np.asarray(image.convert("RGB")).astype(int), time
         rows, columns = self.pixels.shape[:2]
         across = (np.arange(columns) + 0.5 - columns / 2) * screen["width"] / columns
         up = (rows / 2 - np.arange(rows) - 0.5) * screen["height"] / rows
@@ -54,7 +54,7 @@ def screenshots(env, paradigm, folder, overrides=None, trials=1, refreshes=1):
     assert done.returncode == 0, done.stderr
     session, shots = load_study(Path(folder) / "study").sessions[0], {}
     for attempt, state, time, path in json.loads((Path(folder) / "shots.json").read_text()):
-        shots.setdefault(attempt, {}).setdefault(state, []).append(Shot(path, time, session.meta["screen"]))
+        shots.setdefault(attempt, {}).setdefault(state, []).append(Shot(Image.open(path), time, session.meta["screen"]))
     return session, shots
 
 

@@ -78,9 +78,9 @@ class Gaze:
         return self.movement_from(first)
 
     def movement_from(self, first: int) -> Saccade:
-        # A speed describes the middle of its window.
-        onset = self.times[first] - self.span // 2 * self.interval
-        return Saccade(onset, self.points[first - self.span], first, len(self.speeds))
+        # An eye takes some ms to reach any threshold, so the movement began where that speed's window does.
+        still = first - self.span
+        return Saccade(self.times[still], self.points[still], first, len(self.speeds))
 
     def first_saccade(self, start: float, end: float) -> Saccade | None:
         """The first whole saccade of over 1.5 deg that began between these times. A lid's sweep is none."""

@@ -7,6 +7,7 @@ A missing value is `none`: arithmetic on it gives `none`, and it is neither more
 import ast
 import operator
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from string import Formatter
 from typing import Any, NamedTuple
@@ -46,7 +47,8 @@ class Expression:
         try:
             self._node = self._template(str(raw)) if template else self._value(raw, expected)
         except Mistake as mistake:
-            self._mistake, self._node = mistake, _constant(None, ANY)
+            self._mistake = mistake
+            self.disable()
 
     def __call__(self, scope: Scope) -> Any:
         try:
@@ -64,6 +66,10 @@ class Expression:
         self.kind = self._node.kind(lookup)
         kinds.require(self.kind, self.expected)
         return self.kind
+
+    def disable(self) -> None:
+        """Let a faulty expression give `none`, so that the rest of the paradigm can still be tried."""
+        self._node = _constant(None, ANY)
 
     def _value(self, raw: Any, expected: Kind = ANY) -> Node:
         if isinstance(raw, list):
@@ -195,6 +201,10 @@ def _no(node: ast.expr) -> Node:
 
 
 def _syntax_hint(raw: str) -> str:
+    if odd := re.search(r"[^\x00-\x7f°\w]", raw):
+        return (
+            f" It holds a typographic {unicodedata.name(odd[0], 'sign').lower()}. Retype that as plain text"
+        )
     if re.search(r"\d,\d", raw):
         return " Write decimals with a point"
     for word in re.findall(r"(?<![\w.])[\d.]+\s*([^\W\d][\w/]*)", raw):

@@ -286,6 +286,7 @@ class Names:
                     "random values are drawn before the trial, and recorded. Give it a name under `draw`"
                 )
         except Mistake as mistake:
+            expression.disable()
             label = next(step for step in reversed(where) if isinstance(step, str))
             self._source.complain(where, f"{label}: {mistake}{'' if str(mistake).endswith('?') else '.'}")
             return ANY

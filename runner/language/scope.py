@@ -17,6 +17,7 @@ from .kinds import Mistake
 from .paradigm import CheckedPhase, Paradigm
 
 Values = dict[str, Any]
+BLACK_LEVEL = "(black)"  # A hidden value: the least luminance that the screen can show.
 
 
 def stream(*key: Any) -> np.random.Generator:
@@ -65,6 +66,10 @@ class Scope(dict[str, Any]):
                 )
             if not 0 <= value <= white:
                 raise Mistake(f"{value:g} cd/m2 is beyond this screen, whose white has {white:g} cd/m2")
+            if 0 < value < self.get(BLACK_LEVEL, 0):
+                raise Mistake(
+                    f"{value:g} cd/m2 is darker than this screen's black, {self[BLACK_LEVEL]:g} cd/m2"
+                )
             return Colour(*[value / white] * 3)
         try:
             return from_srgb(*ImageColor.getrgb(str(value))[:3])

@@ -5,6 +5,7 @@ before they are expanded, a repeated key is a mistake, and `no`, `on` and `007` 
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -67,7 +68,7 @@ def parse_source(content: bytes | str, file: str) -> Source:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = Place(file, mark.line + 1, mark.column + 1) if mark else Place(file)
-        hint = "Indent with spaces, and put quotes around a value that holds `: `, `#` or brackets."
+        hint = _hint(content, place.line)
         raise FileProblems([Problem(place, f"This is not valid YAML: {error.problem}. {hint}")]) from None
     except yaml.YAMLError as error:
         raise UserError(f"{file} is not UTF-8 text: {error}. Save it as UTF-8.") from None
@@ -112,7 +113,8 @@ class _Reader:
         if event.tag:
             self._refuse(event, f"Tags such as {event.tag!r} are not allowed: this file holds plain data.")
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style else _plain(event.value)
+            text = unicodedata.normalize("NFC", event.value)  # macOS writes accents apart from their letters.
+            value = text if event.style else _plain(text)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -165,6 +167,19 @@ class _Reader:
 
     def _refuse(self, event: Any, message: str) -> NoReturn:
         raise FileProblems([*self._source.problems, Problem(self._place(event), message)])
+
+
+def _hint(content: bytes | str, line: int) -> str:
+    nearby = b"".join(
+        (content if isinstance(content, bytes) else content.encode()).splitlines()[max(0, line - 2) : line]
+    )
+    traps = {
+        b"\t": "Indent with spaces, not tabs.",
+        b"\xc2\xa0": "There is a no-break space here, as in text copied from a web page. Retype the spaces.",
+        b"```": "Delete the ``` lines.",
+    }
+    usual = "Check the indentation, and put quotes around a value that holds `: `, `#` or brackets."
+    return next((advice for trap, advice in traps.items() if trap in nearby), usual)
 
 
 def _plain(text: str) -> Any:
