@@ -52,16 +52,21 @@ def to_levels(linear: ArrayLike, screen: Screen) -> np.ndarray:
     """The levels, 0 to 255, at which this screen emits the given shares of its full output."""
     linear = np.clip(linear, 0, 1)
     if screen.luminance:
-        levels, readings = np.array(list(screen.luminance.items())).T
-        # A CRT is close to a power law, so the table is nearly straight after this root.
-        root = ((readings - readings[0]) / (readings[-1] - readings[0])) ** (1 / 2.2)
-        wanted = np.clip(linear * readings[-1] - readings[0], 0, None) / (readings[-1] - readings[0])
-        level = np.interp(wanted ** (1 / 2.2), root, levels)
+        level = _from_table(linear, screen.luminance)
     elif screen.gamma == "linear":
         level = 255 * linear
     else:
         level = 255 * np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
     return np.rint(level).astype(np.uint8)
+
+
+def _from_table(linear: np.ndarray, table: dict[int, float]) -> np.ndarray:
+    levels, readings = np.array(list(table.items())).T
+    black, white = readings[0], readings[-1]
+    # A CRT is close to a power law, so the table is nearly straight after this root.
+    root = ((readings - black) / (white - black)) ** (1 / 2.2)
+    wanted = (np.clip(linear * white - black, 0, None) / (white - black)) ** (1 / 2.2)
+    return np.where(wanted > 0, np.interp(wanted, root, levels), 0)
 
 
 def _lch(lightness: float, chroma: float, hue: float) -> list[float]:

@@ -55,13 +55,43 @@ class Screen(Geometry):
             raise ValueError("needs at least five readings, among them levels 0 and 255")
         readings = sorted(table.items())
         for (darker, less), (lighter, more) in pairwise(readings):
-            if more <= less:
-                raise ValueError(f"level {lighter} reads no brighter than level {darker}")
+            if more < less:  # Equal is fine: a CRT's lowest levels are all black.
+                raise ValueError(f"level {lighter} reads darker than level {darker}")
+        if len(set(table.values())) < 5:
+            raise ValueError("needs at least five different readings")
         return dict(readings)
 
     @property
     def brightest(self) -> float | None:
         return self.luminance[255] if self.luminance else self.white
+
+
+class Photodiode(Settings):
+    """A black square in a corner, which is white for the first refresh of each state that changes the picture."""
+
+    corner: Literal["top-left", "top-right", "bottom-left", "bottom-right"] = "top-left"
+    """A screen is drawn from the top, so a patch at the bottom lights up almost a refresh later."""
+    size: Annotated[Centimetres, Field(le=10)] = 1.5
+    """The length of its side."""
+
+
+class Markers(Settings):
+    """Where each state's code is sent, at the refresh that first shows it."""
+
+    serial: str | None = None
+    """A serial trigger box, such as `COM3` or `/dev/ttyUSB0`. A code is one byte, followed by 0."""
+    baud: Annotated[int, Field(ge=1200, le=12_000_000)] = 115_200
+    """The serial port's speed."""
+    parallel: Annotated[str, Field(pattern=r"^(0x[0-9A-Fa-f]{3,4}|/dev/\S+)$")] | None = None
+    """A parallel port: `/dev/parport0` on Linux, an address such as `0x378` on Windows."""
+    lsl: Annotated[str, Field(min_length=1)] | None = None
+    """The name of a Lab Streaming Layer stream, which is announced to the local network."""
+
+    @model_validator(mode="after")
+    def _names_a_port(self) -> Self:
+        if not (self.serial or self.parallel or self.lsl):
+            raise ValueError("needs `serial`, `parallel` or `lsl`")
+        return self
 
 
 class Rig(Settings):
@@ -79,12 +109,20 @@ class Rig(Settings):
     """Without one, the rig takes the apparatus that the paradigm declares."""
     tracker: TrackerSettings
     """The eye tracker."""
+    photodiode: Photodiode | None = None
+    """A patch for a photodiode."""
+    markers: Markers | None = None
+    """Markers for an EEG amplifier or another recorder."""
+    operator_page: bool = True
+    """Whether a run with a display serves the operator's page."""
+    operator_port: Annotated[int, Field(ge=1024, le=65_535)] | None = None
+    """The page's port on 127.0.0.1. By default, any that is free."""
     lighting: str | None = None
     """The room's lighting, for the methods section."""
     head_restraint: str | None = None
     """Chin rest, bite bar or none, for the methods section."""
     backup: str | None = None
-    """A folder that gets a verified copy of each session."""
+    """A folder that gets a verified copy of each session. A relative path counts from the rig's file."""
 
     @model_validator(mode="after")
     def _real_gaze_needs_a_real_screen(self) -> Self:

@@ -1,9 +1,15 @@
 """The PsychoPy window. Importing this module imports PsychoPy, which takes seconds."""
 
+import ctypes
+import sys
 from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
+from math import inf
 from typing import Any
 
-import numpy as np
+if sys.platform == "win32":  # Before any window exists. Otherwise Windows scales the picture, and hides that.
+    ctypes.windll.shcore.SetProcessDpiAwareness(2)
+
 import pyglet
 from psychopy import logging, visual
 
@@ -11,12 +17,14 @@ from .clock import Clock
 from .colour import Colour, to_levels
 from .display import Display, Input
 from .errors import HardwareError
+from .keyboard import Keyboard
+from .refresh import measure_refresh
 from .rig import Screen
 from .scene import Scene
 from .sprites import Sprite, make_sprite
 from .window_input import WindowInput
 
-REFRESH_TOLERANCE = 0.01
+REFOCUS = 300.0  # ms between tries to take the focus back
 
 
 class Window(Display):
@@ -24,7 +32,7 @@ class Window(Display):
 
     FULLSCREEN = False
 
-    def __init__(self, screen: Screen, clock: Clock) -> None:
+    def __init__(self, screen: Screen, clock: Clock, keyboard: Keyboard | None = None) -> None:
         logging.console.setLevel(logging.ERROR)
         super().__init__(screen if self.FULLSCREEN else _fitted(screen), clock)
         self.psychopy = visual.Window(
@@ -39,7 +47,7 @@ class Window(Display):
             autoLog=False,
         )
         self.psychopy.winHandle.set_vsync(self.FULLSCREEN)
-        self._input = WindowInput(self.psychopy.winHandle, self.projection, clock, precise=self.FULLSCREEN)
+        self._input = WindowInput(self.psychopy.winHandle, self.projection, clock, keyboard)
         self._sprites: dict[tuple[str, type], Sprite] = {}
         self._background: Colour | None = None
         self._drawn: list[Sprite] = []
@@ -100,56 +108,94 @@ class Window(Display):
 
 
 class FullScreen(Window):
-    """A lab's screen. It refuses to open unless size, sync and refresh rate are what the rig says."""
+    """A lab's screen. It refuses to open unless size, sync and refresh rate are what the rig says.
+
+    Without `strict` it opens all the same, for a check that reports each fault.
+    """
 
     FULLSCREEN = True
 
-    def __init__(self, screen: Screen, clock: Clock) -> None:
-        screens = _screens()
-        if screen.number >= len(screens):
-            raise HardwareError(
-                f"The rig names screen {screen.number}, but there are only {len(screens)} (from 0)."
-            )
-        super().__init__(screen, clock)
-        self.intervals = np.diff([self.swap() for _ in range(90)][20:])
-        try:
-            self._verify()
-        except HardwareError:
-            self.close()
-            raise
-        typical = np.median(self.intervals)
-        self.period = float(self.intervals[abs(self.intervals - typical) < typical / 4].mean())
+    def __init__(self, screen: Screen, clock: Clock, *, strict: bool = True) -> None:
+        logging.console.setLevel(logging.ERROR)
+        _require_screen(screen.number)
+        self.keeps_focus = True
+        """Whether it takes the keyboard focus back. Without the focus, a desktop may composite it a refresh late."""
+        self._refocused = -inf
+        with ExitStack() as undo:
+            self.keyboard_fault: str | None = None
+            try:
+                keyboard = undo.enter_context(closing(Keyboard(clock)))
+            except HardwareError as error:
+                keyboard, self.keyboard_fault = None, str(error)
+            super().__init__(screen, clock, keyboard)
+            undo.callback(super().close)
+            self.take_focus()
+            self.refresh = measure_refresh(self, 70)
+            if strict and (fault := self._first_fault()):
+                raise HardwareError(fault)
+            self._close = undo.pop_all().close
+        if not self.refresh.sync_fault():
+            self.period = self.refresh.period
+        self.inputs()  # Keys pressed so far were meant for the terminal.
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"sync": "real", "jitter": float(self.intervals.std())}
+        return super().describe() | {"sync": "real", "jitter": self.refresh.jitter}
+
+    def inputs(self) -> list[Input]:
+        if self.keeps_focus and not self.focused and self.clock.now() > self._refocused + REFOCUS:
+            self.take_focus()
+        return super().inputs()
+
+    def take_focus(self) -> None:
+        """Now, and whenever it is lost."""
+        self.keeps_focus, self._refocused = True, self.clock.now()
+        self.psychopy.winHandle.activate()
+
+    @property
+    def focused(self) -> bool:
+        return self._input.focused
+
+    def close(self) -> None:
+        self._close()
+
+    def size_fault(self) -> str | None:
+        wanted = self.screen.resolution
+        for found in (self.psychopy.frameBufferSize, self.psychopy.clientSize):
+            if tuple(found) != wanted:
+                return (
+                    f"The screen is {found[0]} x {found[1]} pixels, but the rig says {wanted[0]} x {wanted[1]}. "
+                    "Set that resolution, with the operating system's scaling at 100%."
+                )
+        return None
+
+    def _first_fault(self) -> str | None:
+        timing = self.refresh.sync_fault() or self.refresh.rate_fault(self.screen.refresh)
+        return self.size_fault() or timing or self.keyboard_fault
 
     def _await_refresh(self) -> float:
         self._last_blank = self.clock.now()
         return self._last_blank + self.screen.display_lag
 
-    def _verify(self) -> None:
-        wanted = self.screen.resolution
-        for found in (self.psychopy.frameBufferSize, self.psychopy.clientSize):
-            if tuple(found) != wanted:
-                raise HardwareError(
-                    f"The screen is {found[0]} x {found[1]} pixels, but the rig says {wanted[0]} x {wanted[1]}. "
-                    "Set that resolution, with the operating system's scaling at 100%."
-                )
-        low, typical, high = np.percentile(self.intervals, [25, 50, 75])
-        if typical < self.period / 3 or high - low > typical / 10:
-            raise HardwareError(
-                f"Swaps are not synchronised to the refresh: they come every {low:.1f} to {high:.1f} ms. "
-                "Turn on vertical sync in the graphics driver, and turn off the desktop's compositor."
-            )
-        if abs(typical / self.period - 1) > REFRESH_TOLERANCE:
-            raise HardwareError(
-                f"The screen refreshes at {1000 / typical:.1f} Hz, but the rig says {self.screen.refresh:g} Hz. "
-                "Change the display's setting, or the rig file."
-            )
-
 
 def _screens() -> list[Any]:
     return pyglet.canvas.get_display().get_screens()
+
+
+def _require_screen(number: int) -> None:
+    """PsychoPy would quietly take the first screen, which is the operator's."""
+    if number < len(screens := _screens()):
+        return
+    if sys.platform == "linux":  # It may be an X screen of its own, which PsychoPy looks for first.
+        from pyglet.canvas.xlib import NoSuchDisplayException
+
+        with suppress(NoSuchDisplayException):
+            pyglet.canvas.Display(x_screen=number)
+            pyglet.gl.current_context = (
+                None  # That of pyglet's hidden window cannot be shared across X screens.
+            )
+            return
+    found = ", ".join(f"{index} ({each.width} x {each.height})" for index, each in enumerate(screens))
+    raise HardwareError(f"The rig names screen {number}, but this computer has only: {found}.")
 
 
 def _fitted(screen: Screen) -> Screen:

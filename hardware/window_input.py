@@ -6,20 +6,23 @@ import pyglet
 
 from .clock import Clock
 from .display import Input
-from .errors import HardwareError
 from .geometry import Projection
+from .keyboard import Keyboard
 
 _BUTTONS = {1: "left", 2: "middle", 4: "right"}
+# X11 names the number pad's keys as if Num Lock were off.
+_PAD = ("insert", "end", "down", "page_down", "left", "begin", "right", "home", "up", "page_up")
+_RENAMED = {f"num_{name}": f"num_{digit}" for digit, name in enumerate(_PAD)} | {"enter": "return"}
 
 
 class WindowInput:
-    """With `precise`, keys come from Psychtoolbox, which stamps them also while the loop waits in a swap."""
+    """With a `keyboard`, keys come from there, with the time of the press. Otherwise they are stamped when fetched."""
 
-    def __init__(self, window: Any, projection: Projection, clock: Clock, *, precise: bool) -> None:
-        self._window, self._projection, self._clock = window, projection, clock
+    def __init__(self, window: Any, projection: Projection, clock: Clock, keyboard: Keyboard | None) -> None:
+        self._window, self._projection, self._clock, self._keys = window, projection, clock, keyboard
         self._events: list[Input] = []
-        self._keys = _psychtoolbox_keyboard() if precise else None
-        self.keyboard = "psychtoolbox" if precise else "window events"
+        self.keyboard = "psychtoolbox" if keyboard else "window events"
+        self.focused = True
         window.push_handlers(self)
 
     def fetch(self) -> None:
@@ -27,23 +30,27 @@ class WindowInput:
 
     def take(self) -> list[Input]:
         self.fetch()
-        if self._keys:
-            for press in self._keys.getKeys(waitRelease=False):
-                age = 1000 * (self._keys.clock.getTime() - press.rt)
-                self._events.append(Input(self._clock.now() - age, "key", str(press.name)))
         events, self._events = self._events, []
+        if self._keys:
+            events += self._keys.take()
         return sorted(events, key=lambda event: event.time)
 
     # Pyglet calls the handlers below. True keeps an event from PsychoPy, whose own buffers would only grow.
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         if not self._keys:
-            name = pyglet.window.key.symbol_string(symbol).lower().lstrip("_")
-            self._events.append(Input(self._clock.now(), "key", name))
+            name: str = pyglet.window.key.symbol_string(symbol).lower().lstrip("_")
+            self._events.append(Input(self._clock.now(), "key", _RENAMED.get(name, name)))
         return True
 
     def on_text(self, text: str) -> bool:
         return True
+
+    def on_activate(self) -> None:
+        self.focused = True
+
+    def on_deactivate(self) -> None:
+        self.focused = False
 
     def on_close(self) -> bool:
         self._events.append(Input(self._clock.now(), "key", "escape"))
@@ -65,16 +72,3 @@ class WindowInput:
         point = self._projection.to_degrees(complex(x, y) - centre)
         self._events.append(Input(self._clock.now(), kind, button, point.real, point.imag))
         return True
-
-
-def _psychtoolbox_keyboard() -> Any:
-    from psychopy.hardware.keyboard import Keyboard
-
-    keyboard = Keyboard(backend="ptb")
-    # PsychoPy falls back to window events with only a log line, and response times would be a refresh off.
-    if keyboard.getBackend() != "ptb":
-        raise HardwareError(
-            "The Psychtoolbox keyboard is not available, so key presses cannot be timed. On Linux, install "
-            "libusb-1.0-0 and libportaudio2; on macOS, allow input monitoring for the terminal."
-        )
-    return keyboard

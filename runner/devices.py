@@ -2,23 +2,36 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from ..hardware.clock import Clock
+from ..hardware.colour import BLACK
 from ..hardware.display import Display
 from ..hardware.errors import HardwareError
 from ..hardware.mouse_eye import MouseEye
+from ..hardware.priority import raised_priority
 from ..hardware.rig import Rig, Screen
-from ..hardware.tracker import GazeSource, SimulatedTracker, Tracker
+from ..hardware.scene import Beep, Item, Scene
+from ..hardware.tracker import GazeSource, Log, SimulatedTracker, Tracker
+from ..hardware.triggers import open_ports
 from .engine.trial import Trial
 from .engine.ways import Timing
 from .language.paradigm import Paradigm
 from .language.scope import stream
 from .observers import Observer
+from .operator.link import Link
+from .operator.watcher import OperatorPage
 from .pilot import PATIENCE, Pilot
+from .schedule import Schedule
+from .signals import MarkerSender, PhotodiodePatch, marker_codes
 from .watcher import Watcher
+
+if TYPE_CHECKING:
+    from ..hardware.window import FullScreen
 
 
 @dataclass
@@ -48,13 +61,15 @@ def require_display(rig: Rig) -> None:
         )
 
 
-def open_display(rig: Rig, screen: Screen, clock: Clock) -> Display:
+def open_display(rig: Rig, screen: Screen, clock: Clock, *, strict: bool = True) -> Display:
     if rig.display == "none":
         return Display(screen, clock)
     try:
         from ..hardware.window import FullScreen, Window
 
-        return (FullScreen if rig.display == "fullscreen" else Window)(screen, clock)
+        return (
+            FullScreen(screen, clock, strict=strict) if rig.display == "fullscreen" else Window(screen, clock)
+        )
     except HardwareError:
         raise
     except Exception as error:  # Pyglet has a different error for each platform and missing library.
@@ -68,12 +83,21 @@ def open_display(rig: Rig, screen: Screen, clock: Clock) -> Display:
 
 @contextmanager
 def open_devices(
-    rig: Rig, screen: Screen, clock: Clock, observer: Observer | None, paradigm: Paradigm | None = None
+    rig: Rig, screen: Screen, clock: Clock, observer: Observer | None, paradigm: Paradigm
 ) -> Iterator[Devices]:
+    """Whatever can fail does so here, before the run has a folder."""
     with ExitStack() as stack:
+        ports = stack.enter_context(open_ports(rig.markers)) if rig.markers else []
+        link = _start_page(rig, stack) if rig.operator_page and rig.display != "none" else None
+        priority = stack.enter_context(raised_priority()) if rig.display == "fullscreen" else "normal"
         display = open_display(rig, screen, clock)
         stack.callback(display.close)
+        display.prepare([_beeps(paradigm)])
         watchers: list[Watcher] = []
+        if ports:  # First, so that nothing comes between the refresh and its marker.
+            watchers.append(MarkerSender(ports, marker_codes(paradigm), display))
+        if rig.photodiode:
+            watchers.append(PhotodiodePatch(rig.photodiode, display))
         gaze: GazeSource | None = None
         if observer:
             gaze = observer.wake(clock.now())
@@ -83,12 +107,33 @@ def open_devices(
             watchers.append(Pilot(gaze, display))
         elif rig.display != "none":
             watchers.append(_PointerWhenNeeded(display))
+        if rig.display == "fullscreen":
+            watchers.append(_LabScreen(cast("FullScreen", display), priority))
+        if link:  # Last, so that an observer does not take its buttons for the real keyboard's keys.
+            watchers.append(OperatorPage(link, display))
         for watcher in watchers:
             stack.callback(watcher.close)
         patience = PATIENCE if rig.tracker.kind == "mouse" else 1.0
         rate = rig.tracker.rate if rig.tracker.kind.startswith("eyelink") else 1000.0
         timing = Timing(display.period, rate, patience, screen.brightest)
         yield Devices(display, _open_tracker(rig, display, gaze), watchers, timing)
+
+
+def _start_page(rig: Rig, stack: ExitStack) -> Link | None:
+    """It opens no browser, which could land on the participant's screen. A session needs no page."""
+    try:
+        link = stack.enter_context(closing(Link(rig.operator_port)))
+    except OSError as error:
+        print(f"The operator's page could not start: {error}. The keys work as usual.", file=sys.stderr)
+        return None
+    print(f"Operator's page: {link.address}", flush=True)
+    return link
+
+
+def _beeps(paradigm: Paradigm) -> Scene:
+    """Preparing this opens the speaker, and plays nothing."""
+    names = [name for name, stimulus in paradigm.spec.stimuli.items() if stimulus.type == "beep"]
+    return Scene(BLACK, tuple(Item(name, Beep(0, 0, 440, 10, 0)) for name in names))
 
 
 def _open_tracker(rig: Rig, display: Display, gaze: GazeSource | None) -> Tracker:
@@ -114,3 +159,30 @@ class _PointerWhenNeeded(Watcher):
         if new_state and any(way.spec.click is not None for way in trial.visit.ways) != self._visible:
             self._visible = not self._visible
             self._display.show_pointer(self._visible)
+
+
+class _LabScreen(Watcher):
+    """Lends the keyboard focus to the operator while a page waits, and notes the attempts that ran without it."""
+
+    _log: Log
+
+    def __init__(self, display: "FullScreen", priority: str) -> None:
+        self._display, self._priority, self._unfocused = display, priority, 0
+
+    def opened(self, session: Path, log: Log) -> None:
+        self._log = log
+        log("priority", priority=self._priority)
+
+    def page_shown(self, time: float) -> None:
+        self._display.keeps_focus = False
+
+    def before_trial(self, trial: Trial, schedule: Schedule) -> None:
+        self._unfocused = 0
+        self._display.take_focus()
+
+    def refreshed(self, trial: Trial, time: float, new_state: bool) -> None:
+        self._unfocused += not self._display.focused
+
+    def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
+        if self._unfocused:
+            self._log("focus_lost", attempt=row["attempt"], refreshes=self._unfocused)

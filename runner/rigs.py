@@ -1,5 +1,6 @@
 """Loads a rig, and fits it to a paradigm."""
 
+import os
 from pathlib import Path
 
 from ..hardware.rig import Rig, Screen
@@ -11,12 +12,21 @@ from .language.validation import validate
 
 
 def load_rig(name: str | Path) -> Rig:
-    """A built-in rig or a file."""
+    """A built-in rig or a file. Its relative paths count from the file, wherever the command is run."""
     path = find_rig(name)
     source = read_source(path)
     source.data = {"name": path.stem} | source.data
     rig, _ = validate(source, Rig)
     source.raise_problems()
+
+    def located(written: str) -> str:
+        return os.path.normpath(path.absolute().parent / Path(written).expanduser())
+
+    if rig.backup:
+        rig = rig.model_copy(update={"backup": located(rig.backup)})
+    if (double := rig.tracker.double) and double.recording:
+        double = double.model_copy(update={"recording": located(double.recording)})
+        rig = rig.model_copy(update={"tracker": rig.tracker.model_copy(update={"double": double})})
     return rig
 
 

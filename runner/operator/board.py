@@ -1,0 +1,108 @@
+"""The server's picture of the run, from the frame loop's messages."""
+
+import io
+import time
+from collections import deque
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from ...hardware.colour import BLACK, Colour
+from ...hardware.geometry import Projection
+from ...hardware.rig import Screen
+from ...hardware.scene import Circle, Item, Scene, Shape, corners
+from ...hardware.snapshot import snapshot
+from .record import SessionRecord
+
+SILENCE = 1.5  # s without news, as in the tracker's set-up, after which the picture is out of date
+TRAIL = 25
+OFFSETS = 80
+
+
+class Board:
+    """Each public method but `receive`, `state` and `picture` takes the message of its name."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._record: SessionRecord | None = None
+        self._shapes: dict[str, Shape] = {}
+        self._scene, self._scenes = Scene(BLACK), 0
+        self._view: dict[str, Any] = {}
+        self._position: dict[str, Any] = {}
+        self._remaining: int | None = None
+        self._trail: deque[tuple[float, float]] = deque(maxlen=TRAIL)
+        self._offsets: deque[tuple[float, float]] = deque(maxlen=OFFSETS)
+        self._heard = -SILENCE
+
+    def receive(self, kind: str, *content: Any) -> None:
+        with self._lock:
+            getattr(self, kind)(*content)
+
+    def state(self) -> dict[str, Any]:
+        with self._lock:
+            if not self._record:
+                return {"mode": "starting"}
+            view = self._view if time.monotonic() < self._heard + SILENCE else {"mode": "busy"}
+            live = {"scene": self._scenes, "size": [self._screen.width, self._screen.height]}
+            live |= {"trail": list(self._trail), "offsets": list(self._offsets)}
+            return self._record.summary(self._remaining) | self._position | view | live
+
+    def picture(self) -> bytes:
+        content = io.BytesIO()
+        if self._record:
+            snapshot(self._scene, self._screen).save(content, "png", compress_level=1)
+        return content.getvalue()
+
+    def opened(self, session: Path, screen: Screen) -> None:
+        self._screen, self._projection = screen, Projection(screen)
+        self._record = SessionRecord(session)
+
+    def trial(self, phase: str, block: int, attempt: int, remaining: int) -> None:
+        self._position, self._remaining = {"phase": phase, "block": block, "attempt": attempt}, remaining
+        self._trail.clear()
+
+    def settled(self, remaining: int, offset: complex | None) -> None:
+        self._remaining = remaining
+        if offset is not None:
+            self._offsets.append((offset.real, offset.imag))
+
+    def shape(self, name: str, shape: Shape) -> None:
+        self._shapes[name] = shape
+
+    def scene(self, background: Colour, items: list[tuple[Any, ...]]) -> None:
+        scene = Scene(background, tuple(Item(name, self._shapes[name], *rest) for name, *rest in items))
+        self._scene, self._scenes = scene, self._scenes + (scene != self._scene)
+
+    def view(self, mode: str, state: str, gaze: complex | None, windows: list[tuple[Any, ...]]) -> None:
+        self._heard = time.monotonic()
+        if gaze is not None:
+            self._trail.append(self._centimetres(gaze))
+        outlines = [outline for window in windows for outline in self._outlines(*window)]
+        self._view = {
+            "mode": mode,
+            "state": state,
+            "gaze": None if gaze is None else self._trail[-1],
+            "windows": [[self._centimetres(point) for point in outline] for outline in outlines],
+        }
+
+    def _outlines(self, name: str, centre: complex | None, radius: float | None) -> list[list[complex]]:
+        """A gaze window is a circle, or else the shape of its stimulus and of that one's copies."""
+        if radius is not None:
+            return [] if centre is None else [_ring(centre, radius)]
+        return [
+            _ring(item.at, item.shape.width / 2)
+            if isinstance(item.shape, Circle)
+            else [item.at + corner for corner in corners(*item.shape.extent, item.turn)]
+            for item in self._scene.items
+            if item.name.partition(".")[0] == name
+        ]
+
+    def _centimetres(self, point: complex) -> tuple[float, float]:
+        """From the screen's top left."""
+        column, row = self._projection.to_tracker(point)
+        screen, (columns, rows) = self._screen, self._screen.resolution
+        return round((column + 0.5) / columns * screen.width, 2), round((row + 0.5) / rows * screen.height, 2)
+
+
+def _ring(centre: complex, radius: float) -> list[complex]:
+    return [centre + radius * 1j ** (step / 10) for step in range(40)]

@@ -1,0 +1,89 @@
+"""The frame loop's end of the page: it starts the server, and never waits for it again."""
+
+import json
+import pickle
+import secrets
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from threading import Timer
+from typing import Any
+
+START_LIMIT = 20.0  # s
+MOST_AT_ONCE = 32_768  # bytes in one refresh
+
+
+class Link:
+    """Pickles go out, and lines of JSON come back. If the server stalls or dies, they are dropped."""
+
+    def __init__(self, port: int | None) -> None:
+        """Raises OSError if the server cannot be started."""
+        self._outbox, self._inbox = bytearray(), b""
+        self._socket: socket.socket | None = None
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.server"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        try:
+            self.address = self._connect(port or 0)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def ready(self) -> bool:
+        """Whether the server is taking what it is sent."""
+        return self._socket is not None and not self._outbox
+
+    def send(self, *message: Any) -> None:
+        self._outbox += pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+
+    def exchange(self, *, at_length: bool = False) -> list[dict[str, str]]:
+        """Pass on some of what was sent, or `at_length` all that fits, and return the operator's new commands."""
+        if self._socket is None:
+            return []
+        try:
+            with suppress(BlockingIOError):
+                if self._outbox:
+                    part = self._outbox if at_length else self._outbox[:MOST_AT_ONCE]
+                    del self._outbox[: self._socket.send(part)]
+            self._inbox += self._socket.recv(MOST_AT_ONCE)
+        except BlockingIOError:
+            return []
+        except OSError:
+            self._hang_up()
+        *lines, self._inbox = self._inbox.split(b"\n")
+        return [json.loads(line) for line in lines]
+
+    def close(self) -> None:
+        self._hang_up()
+        with suppress(OSError), self.process:
+            self.process.kill()  # It holds nothing of value, and may have stalled.
+
+    def _connect(self, port: int) -> str:
+        assert self.process.stdin and self.process.stdout
+        # The page's token is shown and shared. The feed's opens the way to unpickling, so it is another.
+        token, feed = secrets.token_urlsafe(16), secrets.token_urlsafe(32)
+        self.process.stdin.write(json.dumps({"port": port, "token": token, "feed": feed}).encode() + b"\n")
+        self.process.stdin.flush()
+        limit = Timer(START_LIMIT, self.process.kill)
+        limit.start()
+        try:
+            answer = self.process.stdout.readline().decode().strip()
+        finally:
+            limit.cancel()
+        if not answer.isdigit():
+            raise OSError(answer or "its process did not start")
+        self._socket = socket.create_connection(("127.0.0.1", int(answer)), START_LIMIT)
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket.sendall(f"FEED /{feed} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+        self._socket.setblocking(False)
+        return f"http://127.0.0.1:{answer}/{token}/"
+
+    def _hang_up(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = None

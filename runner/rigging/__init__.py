@@ -1,0 +1,1 @@
+"""Making, checking and measuring a rig: what `oculab rig` does."""
