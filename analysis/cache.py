@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .models import Tables
+from .session_format import ASSETS
 
 WHOLE_FILE_LIMIT = 4_000_000  # bytes
 
@@ -43,7 +44,7 @@ class SessionCache:
 def _content(path: Path) -> str:
     """A digest. Reading gigabytes of samples would cost what the cache saves, so large files go by size and date."""
     status = path.stat()
-    if status.st_size > WHOLE_FILE_LIMIT or path.suffix == ".npy":
+    if status.st_size > WHOLE_FILE_LIMIT or path.parent.name == ASSETS:
         return f"{status.st_size} {status.st_mtime_ns}"
     return hashlib.sha256(path.read_bytes()).hexdigest()
 

@@ -1,5 +1,8 @@
 """Reads sessions and studies. Nothing here writes to a session or runs code that came with one."""
 
+import gzip
+import io
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -117,8 +120,8 @@ class Session:
         """An outline or picture, by the name that stands in its column of `.trials`."""
         path = self.path / layout.ASSETS / Path(name).name
         try:
-            return np.load(path, allow_pickle=False)
-        except (OSError, ValueError, EOFError) as error:
+            return np.load(io.BytesIO(gzip.decompress(path.read_bytes())), allow_pickle=False)
+        except (OSError, ValueError, EOFError, zlib.error) as error:
             raise DataError(f"{path} cannot be read: {error}") from None
 
     def batches(self, stream: str) -> Iterator[tuple[int, pa.RecordBatch]]:

@@ -4,6 +4,7 @@ Files are only ever created or appended to. An attempt's samples reach the disk 
 trials.jsonl then commits it.
 """
 
+import gzip
 import hashlib
 import io
 import json
@@ -80,12 +81,12 @@ class RunWriter:
         """Keep an outline or a picture with the session, and return the name that finds it again."""
         content = io.BytesIO()
         np.save(content, array, allow_pickle=False)
-        name = f"{hashlib.sha256(content.getbuffer()).hexdigest()[:20]}.npy"
+        name = f"{hashlib.sha256(content.getbuffer()).hexdigest()[:20]}.npy.gz"
         path = self.folder.parent / layout.ASSETS / name
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
             draft = self.folder / f".{name}"
-            _write_new(draft, content.getvalue(), durable=self._durable)
+            _write_new(draft, gzip.compress(content.getbuffer(), 1, mtime=0), durable=self._durable)
             draft.rename(path)
             _sync_folder(path.parent)
         return name

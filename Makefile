@@ -1,0 +1,34 @@
+# Each target first sets up .venv, with Python 3.11 or 3.12.
+PYTHON ?= $(firstword $(foreach name,python3.11 python3.12,$(shell $(name) -V >/dev/null 2>&1 && echo $(name))) python3)
+BIN = .venv/bin
+DATA ?= ../shared/data
+WINDOW = LP_NUM_THREADS=0 xvfb-run -a -s "-screen 0 1600x1200x24"
+
+.PHONY: demo test lint stress benchmark
+
+demo: .venv/installed
+	$(BIN)/oculab demo
+
+test: .venv/installed-for-tests
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+stress: .venv/installed-for-tests
+	$(BIN)/pytest -m stress --timeout 0
+
+$(BIN)/uv:
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m ensurepip >/dev/null
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -e .
+	touch $@
+
+.venv/installed-for-tests: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -e ".[eyelink,lsl,cluster,test]"
+	touch $@
