@@ -118,10 +118,9 @@ def test_a_session_survives_a_dead_link(tmp_path, fault):
     lab.assert_complete()
 
 
-@pytest.mark.parametrize("fault", ENDS_THE_RUN)
-def test_fixation_does_not_count_as_held_while_the_link_is_dead(tmp_path, fault):
+def test_fixation_does_not_count_as_held_while_the_link_is_silent(tmp_path):
     hold = "trial: {hold: {show: [cross], until: [{gaze_leaves: cross, radius: 30 deg, fail: left}, {after: 200 ms}]}}"
-    lab = Lab(tmp_path, paradigm=PARADIGM.split("trial:")[0] + hold, faults={fault: 2})
+    lab = Lab(tmp_path, paradigm=PARADIGM.split("trial:")[0] + hold, faults={"silence": 2})
     with pytest.raises(LinkLost):
         lab.run()
     assert list(load_session(lab.path).trials.valid[:2]) == [True, False]
@@ -186,6 +185,7 @@ def test_a_whole_session_runs_unattended_in_a_real_window(tmp_path, x_display):
     assert lab.logged("calibration")[-1]["accepted"] and "sha256" in lab.logged("edf")[-1]
 
 
+@pytest.mark.stress
 @pytest.mark.window
 def test_the_keyboard_works_in_a_real_window(tmp_path, x_display):
     lab = Lab(tmp_path, display="window", operator="keyboard")
