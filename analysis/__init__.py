@@ -4,18 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .batch import analyse_study, fit_table
     from .errors import DataError
     from .events import detect_events
     from .recording import read_recording
     from .session import Session, Study, load_session, load_study
 
-__all__ = ["DataError", "Session", "Study", "detect_events", "load_session", "load_study", "read_recording"]
+__all__ = [
+    "DataError",
+    "Session",
+    "Study",
+    "analyse_study",
+    "detect_events",
+    "fit_table",
+    "load_session",
+    "load_study",
+    "read_recording",
+]
 
 _HOMES = {
     "DataError": "errors",
     "Session": "session",
     "Study": "session",
+    "analyse_study": "batch",
     "detect_events": "events",
+    "fit_table": "batch",
     "load_session": "session",
     "load_study": "session",
     "read_recording": "recording",

@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any
 
 from .errors import DataError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 FORMAT_VERSION = 1
 META = "session.json"
@@ -19,10 +20,16 @@ INTERRUPTED = "interrupted"
 
 Record = dict[str, Any]
 
-_NUMBER, _COUNT, _TEXT = pa.float64(), pa.int32(), pa.string()
+_REQUIRED = {
+    META: ("participant", "session", "source"),
+    TRIALS: ("attempt", "valid", "failure", "practice"),
+    LOG: ("kind",),
+}
+
+_NUMBER, _COUNT, _TEXT = "float64", "int32", "string"
 
 # Each stream is `<name>.arrows`, with one record batch for each line of trials.jsonl.
-STREAMS: dict[str, dict[str, pa.DataType]] = {
+STREAMS: dict[str, dict[str, str]] = {
     "samples": {"time": _NUMBER, "x": _NUMBER, "y": _NUMBER, "pupil": _NUMBER, "tracker_time": _NUMBER},
     "frames": {
         "time": _NUMBER,
@@ -37,7 +44,9 @@ STREAMS: dict[str, dict[str, pa.DataType]] = {
 }
 
 
-def schema(stream: str) -> pa.Schema:
+def schema(stream: str) -> "pa.Schema":
+    import pyarrow as pa
+
     return pa.schema({"attempt": _COUNT, **STREAMS[stream]})
 
 
@@ -57,7 +66,13 @@ def read_lines(path: Path) -> list[Record]:
             records.append(json.loads(line))
         except ValueError as error:
             raise DataError(f"{path}, line {number} is damaged: {error}") from None
+        _require(records[-1], _REQUIRED.get(path.name, ()), f"{path}, line {number}")
     return records
+
+
+def _require(record: Any, keys: tuple[str, ...], place: str) -> None:
+    if missing := [key for key in keys if not isinstance(record, dict) or key not in record]:
+        raise DataError(f"{place} is damaged: it has no {missing[0]!r}")
 
 
 def read_committed(session: Path) -> dict[Path, list[Record]]:
@@ -91,6 +106,7 @@ def read_meta(path: Path) -> Record:
             f"{path / META} has format version {version}, and this Oculab reads version "
             f"{FORMAT_VERSION}. If a newer Oculab wrote it, upgrade."
         )
+    _require(meta, _REQUIRED[META], str(path / META))
     return meta
 
 

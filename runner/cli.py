@@ -8,7 +8,7 @@ import typer
 
 from ..analysis.errors import DataError
 from ..hardware.errors import HardwareError
-from .commands import analysing, authoring, demo, fetch, importing, ledger, quality, replaying, running
+from .commands import analysing, authoring, demo, fetch, importing, ledger, quality, replaying, rig, running
 from .errors import UserError
 
 app = typer.Typer(
@@ -37,6 +37,7 @@ app.command()(analysing.analyse)
 app.command()(analysing.fit)
 app.command()(analysing.power)
 app.command()(replaying.replay)
+app.add_typer(rig.app, name="rig")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..analysis.session import Session
+from ..analysis.session_format import STREAMS
 from ..hardware.display import Input
 from .attempt import measures, state_rows
 from .engine.trial import Trial
@@ -12,8 +13,6 @@ from .errors import UserError
 from .language.paradigm import Paradigm, stored_paradigm
 from .language.scope import Scope, columns, packed, unpacked
 from .loop import Recording
-
-_STREAMS = ("samples", "frames", "inputs", "states")
 
 
 class Stored(NamedTuple):
@@ -34,7 +33,7 @@ def paradigm_of(session: Session) -> Paradigm:
 
 def stored_attempts(session: Session) -> Iterator[Stored]:
     records = {record["attempt"]: record for record in session.attempts}
-    for batches in zip(*map(session.batches, _STREAMS)):
+    for batches in zip(*map(session.batches, STREAMS)):
         samples, frames, inputs, states = (
             list(zip(*(column.to_pylist() for column in batch.columns[1:]))) for _, batch in batches
         )

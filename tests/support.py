@@ -54,7 +54,9 @@ def screenshots(env, paradigm, folder, overrides=None, trials=1, refreshes=1):
     assert done.returncode == 0, done.stderr
     session, shots = load_study(Path(folder) / "study").sessions[0], {}
     for attempt, state, time, path in json.loads((Path(folder) / "shots.json").read_text()):
-        shots.setdefault(attempt, {}).setdefault(state, []).append(Shot(Image.open(path), time, session.meta["screen"]))
+        shots.setdefault(attempt, {}).setdefault(state, []).append(
+            Shot(Image.open(path), time, session.meta["screen"])
+        )
     return session, shots
 
 

@@ -11,7 +11,7 @@ from .source import Trail
 
 
 def _expects(kind: kinds.Kind, title: str, *, template: bool = False) -> tuple[Any, ...]:
-    schema = {"title": title, "type": ["string", "number", "boolean", "array", "null"]}
+    schema = {"$comment": title, "type": ["string", "number", "boolean", "array", "null"]}
     return PlainValidator(lambda raw: Expression(raw, kind, template=template)), WithJsonSchema(schema)
 
 
@@ -33,7 +33,10 @@ Paint = Annotated[Expression, *_expects(kinds.COLOUR, "colour")]
 Template = Annotated[Expression, *_expects(kinds.TEXT, "text", template=True)]
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
-_MANY = BeforeValidator(_one_or_many), WithJsonSchema({"title": "one or a list", "type": ["string", "array"]})
+_MANY = (
+    BeforeValidator(_one_or_many),
+    WithJsonSchema({"$comment": "one or a list", "type": ["string", "array"]}),
+)
 Words = Annotated[list[str], *_MANY]
 Templates = Annotated[list[Template], *_MANY]
 

@@ -51,12 +51,12 @@ def _rows(raw: Any) -> list[dict[str, Any]] | Expression:
 Levels = Annotated[
     list[Any] | Expression,
     PlainValidator(_levels),
-    WithJsonSchema({"title": "levels", "type": ["array", "string", "object"]}),
+    WithJsonSchema({"$comment": "levels", "type": ["array", "string", "object"]}),
 ]
 Rows = Annotated[
     list[dict[str, Any]] | Expression,
     PlainValidator(_rows),
-    WithJsonSchema({"title": "rows, or a CSV file", "type": ["array", "string"]}),
+    WithJsonSchema({"$comment": "rows, or a CSV file", "type": ["array", "string"]}),
 ]
 Formulas = dict[Name, Anything]
 

@@ -73,7 +73,7 @@ class Exit(Settings):
     click: Annotated[
         list[str] | None,
         BeforeValidator(_clicked),
-        WithJsonSchema({"title": "true, or stimuli", "type": ["boolean", "string", "array"]}),
+        WithJsonSchema({"$comment": "true, or stimuli", "type": ["boolean", "string", "array"]}),
     ] = None
     """The left button is pressed: anywhere, or on one of these stimuli."""
     when: Condition | None = Field(default=None, alias="if")

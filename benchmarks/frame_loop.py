@@ -1,0 +1,128 @@
+"""From the deciding sample's arrival to the refresh that shows the change, in three loops side by side.
+
+All three draw with PsychoPy in one window at an emulated 85 Hz, and take turns trial by trial. Run it on a quiet
+machine, under Xvfb: `LP_NUM_THREADS=0 xvfb-run -s "-screen 0 1600x1200x24" python benchmarks/frame_loop.py`.
+"""
+
+import gc
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from oculab.hardware.clock import Clock
+from oculab.hardware.tracker import Sample, Tracker
+from oculab.hardware.window import Window
+from oculab.runner.engine.trial import Trial
+from oculab.runner.engine.ways import Timing
+from oculab.runner.language.paradigm import stored_paradigm
+from oculab.runner.language.scope import Scope
+from oculab.runner.language.source import parse_source
+from oculab.runner.loop import FrameLoop, Recording
+from oculab.runner.rigs import load_rig, screen_for
+from psychopy import visual
+
+ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 150
+MOVING, STILL = 12, 2  # refreshes
+TEXT = f"""
+stimuli:
+  left: {{type: circle, size: 1 deg, at: [-8 deg, 0]}}
+  right: {{type: circle, size: 1 deg, at: [8 deg, 0]}}
+  centre: {{type: circle, size: 1 deg}}
+  mover: {{type: circle, size: 1 deg, at: [8 deg/s * t, 0]}}
+trial:
+  move: {{show: [mover], until: [{{gaze_leaves: centre, radius: 9 deg, fail: left}}, {{after: {MOVING / 85} s}}]}}
+  still: {{show: [centre], until: [{{gaze_leaves: centre, radius: 9 deg, fail: left}}, {{after: {STILL / 85} s}}]}}
+  wait: {{show: [left, right], until: [{{gaze_leaves: centre, radius: 1.5 deg}}, {{after: 1 s, fail: late}}]}}
+  changed: {{show: [centre], until: [{{after: 1 ms}}]}}
+"""
+
+
+class Jump(Tracker):
+    """1 kHz samples, each of which arrives at its own time. Gaze jumps at `deciding`."""
+
+    def __init__(self, clock: Clock, delay: float) -> None:
+        self.clock, self.next = clock, clock.now()
+        self.first, self.deciding = self.next, self.next + round(delay)
+
+    def samples(self) -> list[Sample]:
+        rows, now = [], self.clock.now()
+        while self.next <= now:
+            rows.append((self.next, 5.0 * (self.next >= self.deciding - 1e-6), 0.0, 1000.0, self.next))
+            self.next += 1
+        return rows
+
+
+def bare(window: Window, tracker: Jump, disc: list[visual.Circle], *, spin: bool) -> tuple[float, int]:
+    """A PsychoPy script: read the newest sample, draw, flip. With `spin` it polls without flipping while it waits."""
+
+    def show(stimuli: list[visual.Circle]) -> float:
+        window.psychopy.clearBuffer()
+        for stimulus in stimuli:
+            stimulus.draw()
+        return window.swap()
+
+    def moved() -> bool:
+        rows = tracker.samples()
+        return bool(rows) and rows[-1][1] > 1.5
+
+    left, right, centre, mover = disc
+    times = [window.swap()]
+    for frame in range(MOVING + STILL + 1):
+        moved()
+        mover.pos = (3.2 * frame, 0)
+        times.append(
+            show([mover] if frame < MOVING else [centre] if frame < MOVING + STILL else [left, right])
+        )
+    while not moved():
+        if not spin:
+            show([left, right])
+    return show([centre]) - tracker.deciding, int(np.sum(np.rint(np.diff(times) / window.period) - 1))
+
+
+def main() -> None:
+    paradigm = stored_paradigm(parse_source(TEXT, "benchmark").data, Path())
+    window = Window(screen_for(paradigm, load_rig("simulated")), Clock())
+    loop, rng = FrameLoop(window, Tracker(), []), np.random.default_rng(1)
+    discs = [
+        visual.Circle(window.psychopy, radius=17, pos=(x, 0), fillColor="white") for x in (-270, 270, 0, 0)
+    ]
+    results, waited, waits_missed = defaultdict(list), 0, 0
+    gc.freeze()
+    for number in range(ROUNDS + 3):
+        for name in ("Oculab", "usual", "spinning"):
+            trial = Trial(
+                Scope(paradigm, paradigm.phases["main"], {"(seed)": 1}), Timing(window.period), np.load
+            )
+            window.prepare(trial.rehearsal)
+            gc.collect()
+            gc.disable()
+            window.swap()
+            loop.tracker = tracker = Jump(window.clock, (MOVING + STILL + rng.uniform(4, 8)) * window.period)
+            if name == "Oculab":
+                loop.run(trial, recording := Recording())
+                times = np.array([sample[0] for sample in recording.samples])
+                assert trial.failure is None and np.allclose(times - tracker.first, np.arange(len(times)))
+                missed = [frame[2] for frame in recording.frames if frame[3] in ("move", "still", "wait")]
+                planned = sum(frame[3] in ("move", "still") for frame in recording.frames) + 1
+                waited, waits_missed = waited + len(missed[planned:]), waits_missed + sum(missed[planned:])
+                result = trial.visits[3].start - tracker.deciding, sum(missed[:planned])
+            else:
+                result = bare(window, tracker, discs, spin=name == "spinning")
+            gc.enable()
+            results[name] += [result] * (number >= 3)
+    delay = {name: np.mean([each[0] for each in rows]) for name, rows in results.items()}
+    for name, rows in results.items():
+        delays, missed = np.array(rows).T
+        print(
+            f"{name:9} loop: {delay[name]:.1f} ms (SE {delays.std() / ROUNDS**0.5:.1f}); timed and moving stimuli "
+            f"missed {1000 * missed.sum() / (ROUNDS * (MOVING + STILL + 1)):.1f} refreshes in 1,000"
+        )
+    print(
+        f"Oculab is {delay['usual'] / delay['Oculab']:.2f}x quicker than the usual loop (target 2x); no sample lost"
+    )
+    print(f"While latching late on an unchanged screen it missed {waits_missed} of {waited} refreshes")
+
+
+if __name__ == "__main__":
+    main()

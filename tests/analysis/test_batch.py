@@ -1,0 +1,154 @@
+"""Whole studies: workers, the cache, damage, and a real Dask cluster on loopback."""
+
+import json
+import os
+import shutil
+import threading
+import time
+
+import pandas as pd
+import pytest
+from oculab.analysis import DataError, analyse_study, load_study
+from oculab.analysis.ledger import set_excluded
+from oculab.analysis.power import Designs, power_report
+from oculab.runner import load_paradigm, simulate
+from support import oculab
+
+PARADIGM = """
+title: <script>alert(1)</script>
+design: {factors: {word: ['=1+1', '<b>$x$</b>'], lag: [10 ms, 50 ms]}, repeats: 3, draw: {noise: "normal(0 ms, 5 ms)"}}
+trial: {wait: {until: [{after: 20 ms}]}}
+record: {score: lag + noise}
+"""
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("batch")
+    (folder / "p.yaml").write_text(PARADIGM)
+    simulate(load_paradigm(folder / "p.yaml"), 4, folder / "study", seed=1, jobs=1)
+    return folder
+
+
+@pytest.fixture
+def study(original, tmp_path):
+    return shutil.copytree(original / "study", tmp_path / "study")
+
+
+def tables(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.csv")}
+
+
+def test_results_are_right_and_the_same_for_any_number_of_workers(study, tmp_path, page):
+    for jobs in (1, 2):
+        result = analyse_study(study, tmp_path / str(jobs), jobs=jobs)
+    assert tables(tmp_path / "1") == tables(tmp_path / "2")
+    means = load_study(study).trials.groupby(["participant", "lag"]).score.mean().unstack()
+    difference = means[50] - means[10]
+    test = pd.read_csv(tmp_path / "1" / "tests.csv").set_index(["measure", "factor"]).loc["score", "lag"]
+    assert pytest.approx((difference.mean() / difference.sem()) ** 2) == test.F
+    assert set(pd.read_csv(tmp_path / "1" / "trials.csv").word) == {"'=1+1", "<b>$x$</b>"}
+    page.goto(result.report.as_uri())
+    assert page.inner_text("h1") == "<script>alert(1)</script>" and "<b>$x$</b>" in page.inner_text("body")
+    assert "no real participants" in page.inner_text("body")
+
+
+def test_only_new_and_changed_sessions_are_measured_again(original, study, tmp_path):
+    def measured():
+        totals = []
+        analyse_study(study, tmp_path / "out", jobs=1, progress=lambda done, total: totals.append(total))
+        return totals[0]
+
+    assert (measured(), measured()) == (4, 0)
+    simulate(load_paradigm(original / "p.yaml"), 1, study, seed=1, jobs=1)
+    assert measured() == 1
+    path = study / "sub-sim01_ses-1" / "run-1" / "trials.jsonl"
+    path.write_text(path.read_text().replace('"score": ', '"score": 1', 1))
+    assert measured() == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("session.json", "{"),
+        ("session.json", '{"format_version": 1}'),
+        ("run-1/samples.arrows", "x"),
+        ("run-1/trials.jsonl", "[]\n"),
+        ("run-1/log.jsonl", "{}\n"),
+    ],
+)
+def test_a_damaged_session_is_named_and_skipped(study, tmp_path, name, content):
+    (study / "sub-sim02_ses-1" / name).write_text(content)
+    result = analyse_study(study, tmp_path / "out", jobs=1)
+    assert [path.name for path in result.damaged] == ["sub-sim02_ses-1"]
+    assert list(pd.read_csv(tmp_path / "out" / "sessions.csv").participant) == ["sim01", "sim03", "sim04"]
+
+
+def test_the_exit_status_tells_of_damage(study, tmp_path):
+    (study / "sub-sim02_ses-1" / "session.json").unlink()
+    assert "sub-sim02_ses-1" in oculab(
+        "analyse", study, "--out", tmp_path / "out", "--jobs", 1, succeeds=False
+    )
+    assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_simulated_and_excluded_sessions_stay_out_of_real_results(study, tmp_path):
+    for name in ("sim01", "sim02", "sim03"):
+        path = study / f"sub-{name}_ses-1" / "session.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"source": "eyelink"}))
+    set_excluded(study, "sim03", "dozed")
+    report = analyse_study(study, tmp_path / "out", jobs=1).report.read_text(encoding="utf-8")
+    assert set(pd.read_csv(tmp_path / "out" / "trials.csv").participant) == {"sim01", "sim02"}
+    assert "as mouse or simulated: sub-sim04_ses-1" in report and "(dozed)" in report
+
+
+def test_a_copied_session_does_not_count_twice_and_no_session_is_written_to(study, tmp_path):
+    with pytest.raises(DataError, match="inside a session"):
+        analyse_study(study, study / "sub-sim01_ses-1" / "out")
+    shutil.copytree(study / "sub-sim01_ses-1", study / "copy")
+    with pytest.raises(DataError, match="same session"):
+        analyse_study(study, tmp_path / "out")
+
+
+def test_power_counts_its_own_p_values_and_refuses_unknown_effects():
+    found = power_report("mixture", Designs([5], [300], [0, 1]), studies=4, jobs=1).tables
+    counted = found["p_values"].assign(hit=lambda rows: rows.p < 0.05).groupby(["test", "scale"]).hit.mean()
+    assert found["power"].set_index(["test", "scale"]).power.to_dict() == counted.to_dict()
+    assert counted[:, 1].mean() > counted[:, 0].mean() + 0.2
+    with pytest.raises(DataError, match="no effect 'magic'"):
+        power_report("mixture", Designs(effects={"magic": 1}))
+
+
+def test_a_cluster_gives_the_same_results_although_a_worker_is_killed(original, tmp_path):
+    import psutil
+    from distributed import Client, LocalCluster
+
+    (tmp_path / "long.yaml").write_text(PARADIGM.replace("repeats: 3", "repeats: 40"))
+    paradigm, study = load_paradigm(tmp_path / "long.yaml"), tmp_path / "cluster"
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        victim = psutil.Process(next(iter(client.run(os.getpid).values())))
+
+        def kill_mid_session():
+            while not any(file.path.endswith("trials.jsonl") for file in victim.open_files()):
+                time.sleep(0.01)
+            victim.kill()
+
+        threading.Thread(target=kill_mid_session, daemon=True).start()
+        simulate(paradigm, 4, study, seed=1, scheduler=cluster.scheduler_address)
+        analyse_study(study, tmp_path / "there", scheduler=cluster.scheduler_address)
+        power = power_report("mixture", Designs([3], [300]), studies=2, scheduler=cluster.scheduler_address)
+    assert list(study.glob("*/run-2"))
+    simulate(paradigm, 4, tmp_path / "local", seed=1, jobs=1)
+    scores = [load_study(path).trials.query("valid").score.tolist() for path in (study, tmp_path / "local")]
+    assert scores[0] == scores[1]
+    analyse_study(study, tmp_path / "here", jobs=1)
+    assert tables(tmp_path / "there") == tables(tmp_path / "here")
+    assert power.tables["p_values"].equals(
+        power_report("mixture", Designs([3], [300]), studies=2, jobs=1).tables["p_values"]
+    )

@@ -1,0 +1,97 @@
+"""Geometry, colour and rasters, against direct forms of their equations."""
+
+from math import radians, tan
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oculab.hardware.colour import Colour, from_lch, to_levels
+from oculab.hardware.display import Input
+from oculab.hardware.eye import Eye
+from oculab.hardware.geometry import Projection
+from oculab.hardware.mouse_eye import MouseEye
+from oculab.hardware.raster import rasterise
+from oculab.hardware.rig import Screen
+from oculab.hardware.scene import Beep, Dots, Noise, corners
+from oculab.hardware.speaker import RATE, tone
+
+SIZE = {
+    "resolution": (1280, 1024),
+    "width": "40 cm",
+    "height": "300 mm",
+    "distance": "0.6 m",
+    "refresh": "85 Hz",
+}
+CRT = Screen(**SIZE)
+GREY = Colour(0.2, 0.2, 0.2)
+
+
+def test_each_axis_has_its_own_pixels():
+    centimetres = 60 * tan(radians(10))
+    assert Projection(CRT).to_pixels(10 + 10j) == pytest.approx(
+        complex(centimetres * 32, centimetres * 1024 / 30)
+    )
+    assert Projection(CRT).to_tracker(0j) == (639.5, 511.5)
+
+
+@given(st.complex_numbers(max_magnitude=30))
+def test_degrees_come_back_and_a_size_holds_anywhere(point):
+    projection = Projection(CRT)
+    assert projection.from_tracker(*projection.to_tracker(point)) == pytest.approx(point, abs=1e-9)
+    _, low, _, high = map(projection.to_degrees, projection.place(corners(2, 1), point))
+    assert high - low == pytest.approx(2 + 1j, abs=0.002)
+
+
+def test_lch_matches_known_srgb_values_and_gives_up_only_chroma():
+    assert to_levels(from_lch(50, 0, 0)[0], CRT).tolist() == [119] * 3
+    assert to_levels(from_lch(53.2408, 104.5518, 39.999)[0], CRT).tolist() == pytest.approx(
+        [255, 0, 0], abs=1
+    )
+    green, chroma = from_lch(50, 50, 170)
+    assert chroma < 50 and np.dot(green, [0.2126, 0.7152, 0.0722]) == pytest.approx((66 / 116) ** 3, rel=1e-3)
+
+
+@pytest.mark.parametrize("gamma", ["srgb", "linear"])
+def test_noise_has_three_tones_at_its_michelson_contrast_in_light(gamma):
+    pixels = np.asarray(rasterise(Noise(2, 2, GREY, 0.33, 3, 0.1, 1), Screen(**SIZE, gamma=gamma), 36).image)
+    levels = np.unique(pixels[pixels[..., 3] == 255, 0]) / 255
+    dark, middle, light = levels if gamma == "linear" else ((levels + 0.055) / 1.055) ** 2.4
+    assert (middle, (light - dark) / (light + dark)) == pytest.approx((0.2, 0.33), abs=0.01)
+
+
+def test_the_coherent_dots_move_at_their_speed_and_all_stay_in_the_field():
+    dots = Dots(6, 6, GREY, count=400, dot_size=0.1, speed=0.005, coherence=0.25, lifetime=200, seed=1)
+    steps = dots.positions(1001) - dots.positions(1000)
+    assert np.isclose(steps, 0.005).mean() == pytest.approx(0.25, abs=0.01)
+    assert np.median(abs(steps)) == pytest.approx(0.005)
+    assert abs(dots.positions(5000)).max() <= 3 and np.mean(
+        abs(dots.positions(5000)) < 3 / 2**0.5
+    ) == pytest.approx(0.5, abs=0.07)
+
+
+def test_a_beep_has_its_pitch_and_length():
+    sound = tone(Beep(0, 0, frequency=660, duration=100, volume=0.5))
+    assert (len(sound) / RATE, 10 * abs(np.fft.rfft(sound)).argmax(), sound.max()) == pytest.approx(
+        (0.1, 660, 0.5), rel=1e-3
+    )
+
+
+def test_the_simulated_eye_follows_the_main_sequence_and_blinks():
+    eye = Eye(np.random.default_rng(1), 0)
+    eye.saccade(100, 8)
+    eye.blink(400, 120)
+    time, x, *_ = np.array(eye.samples(1000)).T
+    assert list(time) == list(range(1001)) and np.isnan(x).sum() == 120
+    speed = (x[104:204] - x[100:200]) * 250
+    assert 250 < speed.max() < 400 and 30 < (speed > 30).sum() < 50
+
+
+def test_a_slow_hand_gives_one_saccade_and_a_trembling_one_none():
+    eye, samples = MouseEye(np.random.default_rng(1), 0), []
+    for time in range(0, 2000, 8):
+        place = 0.2 * (time % 48 < 24) if time < 800 else 8 * min(1, (time - 800) / 500)
+        eye.handle(Input(time, "move", "", place, 0))
+        samples += eye.samples(time)
+    time, x, *_ = np.array(samples).T
+    assert abs(x[time < 1300]).max() < 0.7 and abs(x[time > 1480] - 8).max() < 0.7

@@ -1,0 +1,288 @@
+"""Never lose a session: kills, interrupts, a full disk, resume, the ledger and backups."""
+
+import hashlib
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from oculab.analysis import DataError, load_session, load_study
+from oculab.analysis.ledger import set_excluded
+from oculab.hardware import keys
+from oculab.hardware.display import Input
+from oculab.runner.backup import back_up
+from oculab.runner.errors import UserError
+from oculab.runner.language.paradigm import load_paradigm
+from oculab.runner.replay import disagreements
+from oculab.runner.rigs import load_rig
+from oculab.runner.session import run_session
+from oculab.runner.watcher import Watcher
+from support import OCULAB, oculab
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+QUICK = """
+parameters: {blocks_wanted: 3, pause: 30 ms}
+variables: {points: 0}
+counterbalance: {order: [AB, BA]}
+sessions: 2
+goodbye: ""
+design:
+  blocks: blocks_wanted
+  before_block: ""
+  factors: {a: [1, 2, 3], b: [x, y]}
+  draw: {fails: chance(0.25), gain: "uniform(0, 1)"}
+trial:
+  wait: {until: [{after: pause}]}
+  judge: {until: [{if: fails, fail: bad_luck}, {after: 0 ms}]}
+update: {points: points + gain}
+"""
+SAME = ["block", "planned", "trial", "a", "b", "gain", "points", "valid"]
+
+
+@pytest.fixture
+def paradigm(tmp_path):
+    (tmp_path / "quick.yaml").write_text(QUICK)
+    return tmp_path / "quick.yaml"
+
+
+def run(paradigm, name="p1", study="study", overrides=None, rig=None, **options):
+    options = {"seed": 5, "virtual": True} | options
+    rig = rig or load_rig("headless")
+    return run_session(load_paradigm(paradigm, overrides), rig, name, paradigm.parent / study, **options)
+
+
+def command(paradigm, *more):
+    return [
+        "run",
+        paradigm,
+        "--rig",
+        "headless",
+        "--participant",
+        "p1",
+        "--out",
+        paradigm.parent / "study",
+        "--seed",
+        5,
+        *more,
+    ]
+
+
+def start(paradigm, *more, **options):
+    arguments = [*OCULAB, *map(str, command(paradigm, *more))]
+    return subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+
+
+def lines(folder):
+    return sum(path.read_bytes().count(b"\n") for path in folder.glob("run-*/trials.jsonl"))
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.005)
+
+
+def assert_like_an_unbroken_session(paradigm, overrides=None):
+    session = load_session(paradigm.parent / "study" / "sub-p1_ses-1")
+    unbroken = load_session(run(paradigm, study="unbroken", overrides=overrides).path).trials
+    kept = session.trials[session.trials.failure != "interrupted"].reset_index()
+    pd.testing.assert_frame_equal(kept[SAME], unbroken[SAME])
+    assert list(session.trials.attempt) == list(range(1, len(session.trials) + 1))
+    assert session.frames.time.is_monotonic_increasing and session.samples.time.is_monotonic_increasing
+    assert set(kept.attempt) <= set(session.frames.attempt)
+    assert not any(found for _, found in disagreements(session))
+
+
+@posix
+@pytest.mark.parametrize("kills", [4, pytest.param(200, marks=[pytest.mark.stress, pytest.mark.timeout(0)])])
+def test_kills_at_random_moments_lose_and_double_nothing(paradigm, kills):
+    rng, folder = random.Random(kills), paradigm.parent / "study" / "sub-p1_ses-1"
+    overrides, finished = {"blocks_wanted": 2 * kills, "pause": "1 ms"}, []
+    settings = [word for name, value in overrides.items() for word in ("--set", f"{name}={value}")]
+    for number in range(1, kills + 1):
+        with start(paradigm, *settings, *["--resume"] * (number > 1)) as process:
+            wait_for((folder / f"run-{number}").exists, process)
+            time.sleep(rng.uniform(0, 0.25))
+            process.kill()
+        attempts = load_session(folder).attempts
+        assert attempts[: len(finished)] == finished and len(attempts) >= lines(folder)
+        finished = attempts
+    assert run(paradigm, overrides=overrides, resume=True).finished
+    assert_like_an_unbroken_session(paradigm, overrides)
+
+
+@posix
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_the_attempt_and_a_second_run_is_refused_meanwhile(paradigm, stop):
+    folder = paradigm.parent / "study" / "sub-p1_ses-1"
+    with start(paradigm, "--set", "pause=60 s") as process:
+        wait_for(lambda: any(b'"attempt"' in log.read_bytes() for log in folder.glob("*/log.jsonl")), process)
+        with pytest.raises(UserError, match="being run right now"):
+            run(paradigm, overrides={"pause": "60 s"}, resume=True)
+        time.sleep(0.5)
+        process.send_signal(stop)
+        output = process.communicate()[0]
+    assert process.returncode == 130 and "--resume" in output and "Traceback" not in output
+    session = load_session(folder)
+    assert list(session.trials.failure) == ["interrupted"] and len(session.samples)
+
+
+@posix
+@pytest.mark.parametrize("room", [9000, 14_000])
+def test_a_full_disk_ends_the_run_with_a_message_and_resume_goes_on(paradigm, room):
+    import resource
+
+    with start(
+        paradigm, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    ) as process:
+        output = process.communicate()[0]
+    assert process.returncode == 1 and "--resume" in output and "Traceback" not in output
+    assert run(paradigm, resume=True).finished
+    assert_like_an_unbroken_session(paradigm)
+
+
+def test_a_session_cut_off_at_any_byte_of_its_last_write_opens(paradigm):
+    folder = run(paradigm, max_trials=3).path
+    trials = folder / "run-1" / "trials.jsonl"
+    whole, count = trials.read_bytes(), len(load_session(folder).trials)
+    for cut in (1, 2, 200):
+        trials.write_bytes(whole[:-cut])
+        session = load_session(folder)
+        assert len(session.trials) == count and session.trials.failure.iloc[-1] == "interrupted"
+        assert session.samples.attempt.max() == count - 1
+    assert run(paradigm, resume=True).finished
+    assert_like_an_unbroken_session(paradigm)
+
+
+class Operator(Watcher):
+    def __init__(self, presses):
+        self.presses, self.due = presses, []
+
+    def before_trial(self, trial, schedule):
+        self.due = list(self.presses.get(schedule.attempts + 1, ()))
+
+    def inputs(self, events, now):
+        return [*events, Input(now, "key", self.due.pop(0))] if self.due else events
+
+
+def test_the_operator_skips_and_quits(paradigm):
+    outcome = run(paradigm, watchers=[Operator({2: [keys.SKIP], 4: [keys.QUIT]})])
+    assert run(paradigm, resume=True).finished and not outcome.finished
+    session = load_session(outcome.path)
+    assert list(session.trials.failure[[1, 3]]) == ["skipped", "interrupted"]
+    assert session.trials.gain[3] == session.trials.gain[4]
+    assert set(session.trials.query("valid").groupby(["a", "b"]).size()) == {3}
+    assert not any(found for _, found in disagreements(session))
+
+
+def test_nothing_is_overwritten_and_changes_are_refused(paradigm):
+    first = run(paradigm, max_trials=2, eye="left").path
+    before = {path: path.read_bytes() for path in first.rglob("[!.]*") if path.is_file()}
+    with pytest.raises(UserError, match="--resume"):
+        run(paradigm)
+    with pytest.raises(UserError, match=r"paradigm.parameters.pause: was '30 ms', is now '40 ms'"):
+        run(paradigm, resume=True, overrides={"pause": "40 ms"})
+    with pytest.raises(UserError, match=r"rig.tracker.eye: was 'left', is now 'right'"):
+        run(paradigm, resume=True, eye="right")
+    with pytest.raises(UserError, match="seed: was 5, is now 6"):
+        run(paradigm, resume=True, seed=6)
+    assert run(paradigm, resume=True).finished
+    assert all(path.read_bytes() == content for path, content in before.items())
+    with pytest.raises(UserError, match="never overwritten"):
+        run(paradigm, session=1)
+    with pytest.raises(UserError, match="nothing to resume"):
+        run(paradigm, resume=True)
+    assert run(paradigm).path.name == "sub-p1_ses-2"
+    with pytest.raises(UserError, match="done them all"):
+        run(paradigm)
+
+
+def test_slots_go_in_turn_and_a_replacement_takes_the_excluded_one(paradigm):
+    study = paradigm.parent / "study"
+    for name in ("007", "CON", "p3"):
+        run(paradigm, name)
+    set_excluded(study, "CON", "fell asleep")
+    run(paradigm, "p4", max_trials=1)
+    people = load_study(study).trials.groupby("participant")
+    assert dict(people.slot.first()) == {"007": 1, "CON": 2, "p3": 3, "p4": 2}
+    status = oculab("status", study)
+    for words in (
+        "excluded: fell asleep",
+        "Due: 007, session 2",
+        "p4, the rest of session 1",
+        "1 of 18",
+        "slot 4",
+    ):
+        assert words in status
+    for name, words in {
+        "../x": "letters and digits",
+        "a_b": "Try 'ab'",
+        "P3": "only in case",
+        "CON": "excluded",
+    }.items():
+        with pytest.raises(UserError, match=words):
+            run(paradigm, name)
+
+
+def test_a_backup_is_verified_follows_a_resume_and_overwrites_no_other_session(paradigm, tmp_path):
+    (tmp_path / "rig.yaml").write_text(
+        f"display: none\ntracker: {{kind: simulated}}\nbackup: {tmp_path / 'safe'}"
+    )
+    arguments = command(paradigm, "--max-trials", 2, "--rig", tmp_path / "rig.yaml")
+    output = oculab(*arguments)
+    assert "Backup, verified" in output and Path(output.split("Quality report: ")[1].split()[0]).is_file()
+    session = run(paradigm, rig=load_rig(tmp_path / "rig.yaml"), resume=True).path
+    copy = back_up(session, tmp_path / "safe")
+    pd.testing.assert_frame_equal(load_session(copy).samples, load_session(session).samples)
+    for line in copy.with_suffix(".sha256").read_text().splitlines():
+        checksum, name = line.split("  ")
+        assert hashlib.sha256((session.parent / name).read_bytes()).hexdigest() == checksum
+    shutil.rmtree(session)
+    with pytest.raises(UserError, match="another session"):
+        back_up(run(paradigm, max_trials=1).path, tmp_path / "safe")
+
+
+def test_a_session_can_be_read_without_oculab(paradigm):
+    folder = run(paradigm, "007").path
+    session = load_session(folder)
+    trials = pd.read_json(folder / "run-1" / "trials.jsonl", lines=True, dtype={"participant": str})
+    assert set(trials.participant) == {"007"} and list(trials.valid) == list(session.trials.valid)
+    samples = pa.ipc.open_stream(str(folder / "run-1" / "samples.arrows")).read_pandas()
+    pd.testing.assert_frame_equal(samples, session.samples)
+    assert load_paradigm(folder / "paradigm.yaml").source.data == session.meta["paradigm"]
+    assert session.meta["source"] == "simulated" and session.log[0]["display"]["sync"] == "emulated"
+
+
+def test_a_newer_format_and_damage_are_named(paradigm):
+    folder = run(paradigm).path
+    samples, trials = folder / "run-1" / "samples.arrows", folder / "run-1" / "trials.jsonl"
+    samples.write_bytes(samples.read_bytes()[:3000])
+    with pytest.raises(DataError, match=r"samples.arrows is damaged"):
+        _ = load_session(folder).samples
+    trials.write_bytes(trials.read_bytes().split(b"\n", 1)[1])
+    with pytest.raises(DataError, match="attempt 1 is missing"):
+        _ = load_session(folder).trials
+    (folder / "session.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(DataError, match="version 2"):
+        load_session(folder)
+
+
+def test_templates_and_missing_displays_are_refused_before_a_session_is_made(paradigm):
+    assert "template" in oculab(*command(paradigm, "--rig", "crt-85"), succeeds=False)
+    if sys.platform == "linux":
+        for display in ("", ":4321"):
+            oculab(
+                *command(paradigm, "--rig", "simulated"),
+                succeeds=False,
+                env={**os.environ, "DISPLAY": display},
+            )
+    assert not list(paradigm.parent.glob("study/sub-*"))

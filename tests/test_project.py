@@ -1,0 +1,115 @@
+"""The project's own rules: imports, docs, and installing."""
+
+import ast
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+from oculab.runner.catalogue import built_in_paradigms
+from support import oculab
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MAY_IMPORT = {"analysis": set(), "hardware": set(), "runner": {"analysis", "hardware"}}
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_run_one_way(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        package = ".".join(["oculab", *path.relative_to(ROOT).parent.parts])
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if isinstance(node, ast.ImportFrom):
+                names = [resolve_name("." * node.level + (node.module or ""), package)]
+            for top, *inner in (name.split(".") for name in names):
+                assert top != "oculab" or inner[0] in {folder, *MAY_IMPORT[folder]}, path
+                assert top not in ("psychopy", "pylink", "pyglet") or folder == "hardware", path
+
+
+def test_the_runner_and_hardware_name_no_study():
+    studies = [name for name, path in built_in_paradigms().items() if path.parent.name != "examples"]
+    for path in [*(ROOT / "runner").rglob("*.py"), *(ROOT / "hardware").rglob("*.py")]:
+        assert not [name for name in studies if name in path.read_text(encoding="utf-8").lower()], path
+
+
+@pytest.mark.parametrize(
+    ("command", "heavy"), [("list", "numpy pydantic"), ("check antisaccade", "pandas psychopy scipy pyarrow")]
+)
+def test_quick_commands_import_nothing_heavy(command, heavy):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "oculab.runner", *command.split()],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0
+    assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & set(heavy.split())
+
+
+def test_the_reference_is_up_to_date():
+    written = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
+    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == written, (
+        "run docs/make_reference.py"
+    )
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page}: {target}"
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme] == []
+
+
+@pytest.mark.parametrize("name", ["tutorial", "language", "sessions", "analysis", "api"])
+def test_the_examples_on_a_page_run(name, tmp_path):
+    """Blocks marked plainly `sh`, `python` or `yaml` are run in order. A second word says why one is not."""
+    text, ran = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8"), 0
+    for kind, body in re.findall(r"^```(\w[^\n]*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if kind.startswith("yaml file="):
+            (tmp_path / kind.partition("=")[2]).write_text(body)
+        elif kind == "yaml":
+            (tmp_path / "example.yaml").write_text(body)
+            oculab("simulate", "example.yaml", "--participants", 1, "--out", "example", cwd=tmp_path)
+        elif kind == "python":
+            (tmp_path / "analysis.py").write_text(body)
+            subprocess.run([sys.executable, "analysis.py"], cwd=tmp_path, check=True)
+        elif kind == "sh":
+            for line in body.splitlines():
+                oculab(*shlex.split(line)[1:], cwd=tmp_path)
+        ran += kind in ("yaml", "python", "sh")
+    assert ran
+
+
+@pytest.mark.window
+def test_the_demo_plays_simulates_and_names_its_report(x_display, tmp_path, page):
+    output = oculab("demo", "--out", "demo", cwd=tmp_path, env=x_display)
+    assert "3 valid trials" in output and str(tmp_path / "demo" / "report.html") in output
+    page.goto((tmp_path / "demo" / "report.html").as_uri())
+    assert "simulated" in page.locator(".notice").first.inner_text()
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 300).length") >= 5
+
+
+@pytest.mark.stress
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_from_an_install_outside_the_checkout(source, tmp_path):
+    def uv(*arguments):
+        subprocess.run(
+            [sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], cwd=tmp_path, check=True
+        )
+
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run(["git", "clone", "--quiet", ROOT, tmp_path / "clone"], check=True)
+        uv("build", "--wheel", "clone", "--out-dir", "dist")
+        package = next((tmp_path / "dist").glob("*.whl"))
+    uv("venv", "--python", sys.executable, "env")
+    uv("pip", "install", "--python", "env", package)
+    program = next((tmp_path / "env").glob("*/oculab*"))
+    for arguments in (["demo"], *(["check", name] for name in built_in_paradigms())):
+        subprocess.run([program, *arguments], cwd=tmp_path, check=True)
+    assert (tmp_path / "oculab-demo" / "weights.csv").exists()
