@@ -120,7 +120,7 @@ def _score_trial(rng: np.random.Generator, viewing: Viewing, smart: np.ndarray) 
             maps = maps_of(view)
             scores.append(score_positions(maps, shape.centroid, positions))
             peaks[index] = maps["local"].peak()
-        if dwells[index] > SHORTEST_INFORMATIVE_DWELL:
+        if dwells[index] > SHORTEST_INFORMATIVE_DWELL and index < order[-1]:
             view = view.after(fixations[index])
     values = np.reshape(scores, (-1, 3))
 

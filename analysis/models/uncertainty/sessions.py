@@ -59,8 +59,13 @@ def fixations_between(gaze: Gaze, start: float, end: float, **rule: float) -> tu
         return np.empty((0, 2)), np.empty(0)
     time, x, y = (values[first:stop] for values in (gaze.time, gaze.x, gaze.y))
     spans = renninger(time, x, y, **rule)
-    places = [(x[i : j + 1].mean(), y[i : j + 1].mean()) for i, j in spans]
-    return np.reshape(places, (-1, 2)), time[spans[:, 1]] - time[spans[:, 0]] + np.median(np.diff(time))
+    places = np.reshape([(x[i : j + 1].mean(), y[i : j + 1].mean()) for i, j in spans], (-1, 2))
+    dwells = time[spans[:, 1]] - time[spans[:, 0]] + np.median(np.diff(time))
+    # The rule merges nothing across lost samples, but a blink does not make a second choice of place.
+    moved = np.hypot(*np.diff(places, axis=0, prepend=np.inf).T) > rule.get("merge_distance", 0.5)
+    starts = np.flatnonzero(moved)
+    total = np.add.reduceat(dwells, starts)
+    return np.add.reduceat(places * dwells[:, None], starts) / total[:, None], total
 
 
 def _example(viewings: Mapping[int, Viewing], fixations: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Where each strategy would look next, and a viewer who follows one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -90,7 +90,10 @@ def predicted_fixations(view: View, strategy: str, centroid_weight: float = 0.0)
     """The five places that a flawless follower of the strategy would look at next."""
     places = []
     while len(places) < PREDICTED_FIXATIONS:
-        view = view.after(places[-1]) if places else view
+        if places and strategy == "saliency":  # It ignores what is known, which takes time to update.
+            view = replace(view, fixations=[*view.fixations, places[-1]])
+        elif places:
+            view = view.after(places[-1])
         places.append(toward_centroid(view.map(strategy).peak(), view.shape.centroid, centroid_weight))
     return np.array(places)
 

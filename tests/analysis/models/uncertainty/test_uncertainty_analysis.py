@@ -12,11 +12,12 @@ from oculab.analysis.models import uncertainty
 from oculab.analysis.models.uncertainty import roc
 from oculab.analysis.models.uncertainty.bias import centroid_weight
 from oculab.analysis.models.uncertainty.scoring import SmartRandom, Viewing, score_viewings
+from oculab.analysis.models.uncertainty.sessions import fixations_between
 from oculab.analysis.models.uncertainty.silhouettes import random_shape
 from oculab.analysis.models.uncertainty.strategies import Shape, Viewer, predicted_fixations
 from oculab.analysis.models.uncertainty.summary import estimate
 from oculab.analysis.report import Report
-from oculab.analysis.session import load_session
+from oculab.analysis.session import Gaze, load_session
 from oculab.analysis.session_writer import RunWriter, create_session
 from sklearn.metrics import roc_auc_score
 
@@ -149,15 +150,30 @@ def test_the_fitted_weight_survives_many_unguided_fixations():
     assert high - low < 0.05
 
 
+def test_a_blink_does_not_split_a_fixation_and_lost_gaze_has_none():
+    time = np.arange(900.0)
+    x = np.select([time < 200, time < 300, time < 500], [0, np.nan, 0.2], 5)
+    places, dwells = fixations_between(Gaze(1, time, x, x * 0), 0, 900)
+    np.testing.assert_allclose(places, [(0.1, 0), (5, 0)], atol=0.01)
+    np.testing.assert_allclose(dwells, 400, atol=20)
+    for start, end in [(210, 290), (1000, 2000)]:
+        assert [part.shape for part in fixations_between(Gaze(1, time, x, x), start, end)] == [(0, 2), (0,)]
+
+
 def recorded(folder, outlines, **changes):
     """A session in which the eye holds the marker for 500 ms, and each place of PATH for 250 ms after it."""
-    create_session(folder, {"participant": folder.name, "session": 1})
+    create_session(folder, {"participant": folder.name, "session": 1, "source": "simulated"})
     writer, time = RunWriter(folder, durable=False), np.arange(2000.0)
     for attempt, outline in enumerate(outlines, start=1):
         side = (-1) ** attempt
         place = np.array([*PATH, (9, 9)], float)[np.clip((time - 350) // 250, 0, 5).astype(int)]
         row = {"participant": folder.name, "session": 1, "attempt": attempt, "valid": True, "practice": False}
-        row |= {"studied": writer.store_asset(outline), "shape_x": -4.5 * side, "marker_x": 5.5 * side}
+        row |= {
+            "failure": None,
+            "studied": writer.store_asset(outline),
+            "shape_x": -4.5 * side,
+            "marker_x": 5.5 * side,
+        }
         row |= {
             "level": 1 + attempt % 5,
             "correct": attempt % 4 > 0,
