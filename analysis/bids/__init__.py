@@ -1,0 +1,228 @@
+"""Writes a study as eye-tracking BIDS. docs/bids.md describes the result."""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import session_format as layout
+from ..batch import _select
+from ..errors import DataError
+from ..methods.apparatus import stand_in
+from ..methods.criteria import listed
+from ..session import Session, load_session
+from ..session_format import Record
+from ..workers import Progress, run_jobs
+from .events import write_json, write_tsv
+from .runs import write_session
+from .sidecars import paradigm_file
+
+__all__ = ["Exported", "export_bids"]
+
+BIDS_VERSION = "1.11.0"
+MANIFEST = ".oculab-export.json"
+Units = Callable[[Session], Mapping[str, str]]
+
+_SESSION_COLUMNS = {
+    "source": {
+        "Description": "eyelink, no-tracker or imported for a person's data; otherwise mouse or simulated"
+    },
+    "finished": {"Description": "Whether the session ran to its end"},
+}
+_README = """\
+# {name}
+
+{origin}, exported by Oculab {version}.
+
+Each run is one unbroken recording of one eye. Its `_physio.tsv.gz` has a row for every tick of the tracker's
+clock, with `n/a` where gaze was lost and between attempts. Positions are degrees, x rightward and y upward.
+
+Its `_events.tsv` has a row for each attempt at a trial, with the trial's variables, and rows for the attempt's
+states, keys and clicks. Failed attempts and practice are included: see the columns `valid` and `practice`.
+An onset of 1 s is the timestamp 1000 ms.
+
+`code/` holds the paradigm where Oculab ran it. A cell that ends in `.npy` names a NumPy array in `stimuli/`.
+"""
+
+
+class Exported(NamedTuple):
+    sessions: int
+    notices: list[str]
+    damaged: dict[Path, str]
+    """The sessions that were skipped, and why."""
+
+
+def export_bids(
+    study: str | Path,
+    out: str | Path,
+    *,
+    authors: Sequence[str] = (),
+    licence: str | None = None,
+    dates: bool = False,
+    notes: bool = False,
+    overwrite: bool = False,
+    units: Units | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Exported:
+    """Export the sessions that an analysis would use. `units` gives the unit of each of a session's variables.
+
+    With `overwrite`, the files of an earlier export are replaced, and any others stay.
+    """
+    study, out = Path(study), Path(out).resolve()
+    earlier = _earlier_files(out, overwrite=overwrite)
+    found = _select(study)
+    if not found.metas:
+        raise DataError(
+            "\n".join([f"{study} has no session to export.", *found.notices, *found.damaged.values()])
+        )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
+        draft, paths = Path(scratch), list(found.metas)
+        work = [(path.resolve(), draft, units, dates, notes) for path in paths]
+        results = dict(zip(paths, run_jobs(_export_session, work, jobs, None, progress)))
+        damaged = found.damaged | {path: why for path, why in results.items() if isinstance(why, str)}
+        written = {path: result for path, result in results.items() if isinstance(result, _Written)}
+        notices = found.notices + [
+            f"{path.name} has no trial yet." for path in paths if results[path] is None
+        ]
+        notices += [f"{path.name} is damaged, and was skipped: {why}" for path, why in damaged.items()]
+        if not written:
+            raise DataError("\n".join([f"{study} has no session to export.", *notices]))
+        for path, result in written.items():
+            _copy_materials(Session(path, found.metas[path]), result.assets, draft)
+        _write_tables(draft, [(found.metas[path], result.row) for path, result in written.items()])
+        _describe(draft, [found.metas[path] for path in written], study.resolve().name, authors, licence)
+        _publish(draft, out, earlier)
+    return Exported(len(written), notices, damaged)
+
+
+class _Written(NamedTuple):
+    row: Record
+    """For the participant's table of sessions."""
+    assets: set[str]
+
+
+def _export_session(
+    path: Path, draft: Path, units: Units | None, dates: bool, notes: bool
+) -> _Written | str | None:
+    """What was written, or why the session cannot be; None if it is empty."""
+    session = load_session(path)
+    subject, visit = f"sub-{session.meta['participant']}", f"ses-{session.meta['session']}"
+    if not re.fullmatch(r"sub-[A-Za-z0-9]+/ses-\d+", f"{subject}/{visit}"):
+        return f"{subject}_{visit} is no name that BIDS allows"
+    folder = draft / subject / visit
+    try:
+        runs = write_session(session, folder / "beh", units(session) if units else {}, notes=notes)
+    except DataError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        return str(error)
+    if not runs:
+        return None
+    finished = any(event["kind"] == "finished" for event in session.log)
+    row = {"session_id": visit, "source": session.meta["source"], "finished": finished}
+    # An imported session knows only when it was imported.
+    if began := {
+        f"run-{event['run']}": event["date"] for event in session.log if event["kind"] == "run" and dates
+    }:
+        row["acq_time"] = next(iter(began.values())).replace("+00:00", "Z")
+        scans = [
+            {"filename": f"beh/{name}", "acq_time": began[run.name].replace("+00:00", "Z")}
+            for name, run in runs.items()
+        ]
+        write_tsv(folder / f"{subject}_{visit}_scans.tsv", scans)
+    stored = {asset.name for asset in (path / layout.ASSETS).glob("*.npy")}
+    named = {value for attempt in session.attempts for value in attempt.values() if isinstance(value, str)}
+    return _Written(row, stored & named)
+
+
+def _copy_materials(session: Session, assets: set[str], draft: Path) -> None:
+    """Both are named by their content, so sessions share them."""
+    if paradigm := paradigm_file(session):
+        (draft / "code").mkdir(exist_ok=True)
+        (draft / paradigm[0]).write_bytes(paradigm[1])
+    for name in assets:
+        if not (copy := draft / "stimuli" / name).exists():
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(session.path / layout.ASSETS / name, copy)
+
+
+def _write_tables(draft: Path, sessions: list[tuple[Record, Record]]) -> None:
+    participants = []
+    sessions.sort(key=lambda pair: (pair[0]["participant"], pair[0]["session"]))
+    for name, group in groupby(sessions, lambda pair: f"sub-{pair[0]['participant']}"):
+        metas, rows = zip(*group)
+        write_tsv(draft / name / f"{name}_sessions.tsv", list(rows))
+        write_json(draft / name / f"{name}_sessions.json", _SESSION_COLUMNS)
+        participants.append({"participant_id": name, "simulated": bool(stand_in(metas[0]))})
+    write_tsv(draft / "participants.tsv", participants)
+    write_json(
+        draft / "participants.json",
+        {"simulated": {"Description": "Whether a simulation or a mouse gave the data"}},
+    )
+
+
+def _describe(
+    draft: Path, metas: list[Record], study: str, authors: Sequence[str], licence: str | None
+) -> None:
+    name = (metas[0].get("paradigm") or {}).get("title") or study
+    origin = "Sessions of a behavioural study"
+    if sources := sorted(set(map(stand_in, metas)) - {""}):
+        name, origin = f"SIMULATED: {name}", f"These are no person's data. They came from {listed(sources)}"
+    description = {
+        "Name": name,
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": "raw",
+        "Authors": list(authors) or None,
+        "License": licence,
+        "GeneratedBy": [{"Name": "Oculab", "Version": version("oculab")}],
+    }
+    write_json(draft / "dataset_description.json", description)
+    readme = _README.format(name=name, origin=origin, version=version("oculab"))
+    (draft / "README.md").write_text(readme, encoding="utf-8", newline="\n")
+
+
+def _files(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def _earlier_files(out: Path, *, overwrite: bool) -> set[str]:
+    """The files in `out` that may be replaced."""
+    if any((folder / layout.META).exists() for folder in (out, *out.parents)):
+        raise DataError(f"{out} is inside a session, which an export never changes. Choose another folder.")
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return set()
+    if not (out / MANIFEST).is_file():
+        raise DataError(
+            f"{out} holds something other than an export by Oculab. Choose a new or empty folder."
+        )
+    if not overwrite:
+        raise DataError(
+            f"{out} holds an earlier export. Add --overwrite to replace it, or choose another folder."
+        )
+    return _files(out) & {MANIFEST, *layout.read_json(out / MANIFEST)}
+
+
+def _publish(draft: Path, out: Path, earlier: set[str]) -> None:
+    new = _files(draft)
+    if foreign := sorted(name for name in new - earlier if (out / name).exists()):
+        raise DataError(
+            f"{out / foreign[0]} is not from an export by Oculab, and would be replaced. Move it away."
+        )
+    out.mkdir(exist_ok=True)
+    # Both lists at first, so that an export which is broken off here can still be replaced.
+    (out / MANIFEST).write_text(json.dumps(sorted(new | earlier)), encoding="utf-8")
+    for name in earlier - new - {MANIFEST}:
+        (out / name).unlink()
+        for folder in Path(name).parents[:-1]:
+            if not any((out / folder).iterdir()):
+                (out / folder).rmdir()
+    for name in new:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(out / name)
+    (out / MANIFEST).write_text(json.dumps(sorted(new)), encoding="utf-8")

@@ -1,0 +1,90 @@
+"""Writes one session's folder. Each unbroken recording of one eye at one rate is a run."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..quality.measures import _checks
+from ..session import Session
+from ..session_format import Record
+from .events import Events, write_json
+from .physio import Physio, Piece, open_physio, pieces
+from .sidecars import events_sidecar, physio_sidecar, task_label
+
+
+@dataclass
+class _Run:
+    stem: str
+    folder: Path
+    """The session's own run that it belongs to."""
+    eye: str = ""
+    physio: Physio | None = None
+    events: list[Record] = field(default_factory=list)
+    from_file: dict[int, bool] = field(default_factory=dict)
+    """For each attempt with gaze."""
+    clock_offset: float = 0.0
+
+
+def write_session(
+    session: Session, folder: Path, units: Mapping[str, str], *, notes: bool
+) -> dict[str, Path]:
+    """Fill a `beh` folder. Returns each events file's name, with the session's run that it is from."""
+    meta, events = session.meta, Events(session, units, notes=notes)
+    stem = f"sub-{meta['participant']}_ses-{meta['session']}_task-{task_label(meta)}"
+    runs: list[_Run] = []
+    homes: dict[int, _Run] = {}
+    with ExitStack() as open_file:
+        for piece in pieces(session):
+            eye = ("recording" in meta and piece.row.get("eye")) or meta["eye"]
+            if not runs or not _continues(runs[-1], piece, eye):
+                open_file.close()
+                folder.mkdir(parents=True, exist_ok=True)
+                runs.append(_Run(f"{stem}_run-{len(runs) + 1}", piece.run))
+            run = homes[piece.row["attempt"]] = runs[-1]
+            if len(piece.time):
+                if not run.physio:
+                    path, rate = (
+                        folder / f"{run.stem}_recording-eye1_physio.tsv.gz",
+                        piece.rate or _rate(session),
+                    )
+                    run.physio = open_file.enter_context(open_physio(path, piece.samples[0, 0], rate))
+                run.physio.add(piece)
+                run.eye, run.from_file[piece.row["attempt"]] = eye, piece.from_file
+                run.clock_offset = piece.samples[0, -1] - piece.time[-1]
+            clock = piece.on_tracker_clock if len(piece.time) else run.clock_offset.__add__
+            run.events += events.of_attempt(piece.row, piece.time, clock)
+    if not runs:
+        return {}
+    home = runs[0]
+    for row in session.attempts:
+        home = homes.get(row["attempt"], home)
+        if row["attempt"] not in homes:
+            home.events += events.of_attempt(row, (), float)
+    validations = _checks(session)[0]
+    validations = validations[validations["accepted"].ne(False)]
+    for run in runs:
+        log = [event for event in session.log if f"run-{event['run']}" == run.folder.name]
+        origin = run.physio and run.physio.origin
+        events.write(folder / f"{run.stem}_events.tsv", run.events, origin, events_sidecar(session, log))
+        if run.physio:
+            first, stop = validations["before_attempt"].searchsorted(
+                [min(run.from_file), max(run.from_file)], "right"
+            )
+            in_force = validations.iloc[max(0, first - 1) : stop]
+            sidecar = physio_sidecar(meta, log, in_force, run.eye, run.physio.rate, [*run.from_file.values()])
+            write_json(folder / f"{run.stem}_recording-eye1_physio.json", sidecar)
+    return {f"{run.stem}_events.tsv": run.folder for run in runs}
+
+
+def _continues(run: _Run, piece: Piece, eye: str) -> bool:
+    if run.folder != piece.run:
+        return False
+    return not (run.physio and len(piece.time)) or (eye == run.eye and run.physio.takes(piece))
+
+
+def _rate(session: Session) -> float:
+    """For an imported attempt with too few samples to show its own."""
+    return next(
+        (event["rate"] for event in session.log if event["kind"] == "tracker" and event.get("rate")), 1000.0
+    )

@@ -1,0 +1,271 @@
+"""The 14 items of Dunn et al.'s minimal reporting guideline (2023), each as sentences about a study."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ..session_format import Record
+from .apparatus import is_head_referenced, stand_in
+from .criteria import calibration_rules
+from .facts import PRECISION_ATTEMPTS
+
+GAP = "[GAP: "
+
+
+def gap(what: str) -> str:
+    return f"{GAP}{what}.]"
+
+
+class Item(NamedTuple):
+    topic: str
+    text: str
+    """Empty where the item does not apply."""
+
+    @property
+    def status(self) -> str:
+        if not self.text:
+            return "does not apply"
+        if GAP not in self.text:
+            return "reported"
+        return "gap" if self.text.startswith(GAP) and self.text.endswith(".]") else "partly a gap"
+
+
+def join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def agreed(sentences: Iterable[str]) -> str:
+    """What holds for each session: said once if they agree, and otherwise with the number of sessions."""
+    counts = Counter(sentences)
+    if len(counts) == 1:
+        return next(iter(counts))
+    return join(*(f"In {count(number, 'session')}: {text}" for text, number in counts.most_common() if text))
+
+
+@dataclass
+class Checklist:
+    metas: list[Record]
+    sessions: pd.DataFrame
+    """`methods_sessions`, in the same order."""
+
+    def items(self, processing: str) -> dict[str, Item]:
+        return {
+            "A1": Item("Maker and model", self._tracked(_model)),
+            "A2": Item("Software and firmware", self._each(_software)),
+            "A3": Item("Tracking technology", self._tracked(_technology)),
+            "A4": Item("Sampling rate", self._tracked(_rate)),
+            "A5": Item("Head restraint", self._tracked(_asked("head_restraint", "Head restraint"))),
+            "A6": Item("Eye recorded", self._tracked(_eye)),
+            "A7": Item("Signals and their units", self._tracked(_signals)),
+            "A8": Item("Room lighting", self._each(_asked("lighting", "Room lighting"))),
+            "A9": Item("Calibration", join(self._tracked(_calibration), self._validations())),
+            "A10": Item("Measurement uncertainty", self._precision()),
+            "A11": Item("Data processing", join(self._tracked(_filters), processing)),
+            "A12": Item("Data loss", self._loss()),
+            "B1": Item("Signal latencies", self._latencies()),
+            "C1": Item("Screen and viewing distance", self._each(_screen)),
+        }
+
+    def refreshes(self) -> str:
+        real, sentences = self.sessions[self.sessions["sync"] == "real"], []
+        if real["refreshes"].sum():
+            interval, missed = real["refresh_interval"].mean(), real["missed_refreshes"].sum()
+            sentences.append(
+                f"By the swaps' timestamps a refresh took {interval:.3f} ms ({1000 / interval:.2f} Hz; mean SD "
+                f"within a session {real['refresh_interval_sd'].mean():.3f} ms), and {missed:,} of "
+                f"{real['refreshes'].sum():,} refreshes in trials were missed."
+            )
+        if emulated := self.sessions["sync"].str.contains("emulated").sum():
+            sentences.append(
+                f"The refresh was emulated in {count(emulated, 'session')}, whose times say nothing of a screen."
+            )
+        if (self.sessions["sync"] == "").any():
+            sentences.append(gap("the measured refresh rate and missed refreshes, which were not recorded"))
+        return join(*sentences)
+
+    def _each(self, describe: Callable[[Record, Any], str]) -> str:
+        return agreed(describe(meta, row) for meta, row in zip(self.metas, self.sessions.itertuples()))
+
+    def _tracked(self, describe: Callable[[Record, Any], str]) -> str:
+        return self._each(lambda meta, row: "" if meta["source"] == "no-tracker" else describe(meta, row))
+
+    @property
+    def _with_gaze(self) -> pd.DataFrame:
+        return self.sessions[self.sessions["source"] != "no-tracker"]
+
+    def _validations(self) -> str:
+        sessions = self._with_gaze
+        if not sessions["validations_used"].sum():
+            return ""
+        total = sessions.sum(numeric_only=True)
+        overruled = total["validations_overruled"]
+        kept = (
+            f" ({overruled:.0f} of them kept by the operator although they had failed)" if overruled else ""
+        )
+        failed = f", of which {total['drift_checks_failed']:.0f} failed" * all(sessions["sync"])
+        return (
+            f"Of {count(total['validations'], 'validation')}, {total['validations_used']:.0f} stood{kept}, with a "
+            f"mean error of {_spread(sessions, 'validation_error', 'deg')}. The record has "
+            f"{count(total['drift_checks'], 'drift check')}{failed}."
+        )
+
+    def _precision(self) -> str:
+        sessions = self._with_gaze
+        if sessions.empty:
+            return ""
+        if sessions["rms_s2s"].isna().all():
+            return gap("precision, since no valid trial had 200 ms of tracked fixation")
+        return (
+            f"Precision, as the median over 200 ms windows of fixation in up to {PRECISION_ATTEMPTS} evenly spaced "
+            f"valid trials a session, was {_spread(sessions, 'rms_s2s', 'deg', 3)} RMS-S2S, "
+            f"{_spread(sessions, 'sd', 'deg', 3)} SD and {_spread(sessions, 'bcea', 'deg²', 4)} BCEA (68%)."
+        )
+
+    def _loss(self) -> str:
+        if self._with_gaze.empty:
+            return ""
+        totals = self._with_gaze.groupby("participant")[["lost_samples", "samples"]].sum().reset_index()
+        if not (due := totals["samples"].sum()):
+            return gap("data loss, since the sessions hold no samples")
+        shares = (100 * totals["lost_samples"] / totals["samples"]).dropna()
+        extremes = f" (by participant {shares.min():.2f} to {shares.max():.2f}%)" * (len(shares) > 1)
+        lost = totals["lost_samples"].sum()
+        return (
+            f"Of the {due:,} samples due in all attempts, {lost:,} were lost, blinks included: "
+            f"{lost / due:.2%}{extremes}."
+        )
+
+    def _latencies(self) -> str:
+        sessions = self._with_gaze
+        if sessions.empty:
+            return ""
+        if (sessions["sync"] == "").all():
+            return gap("signal latencies, which an imported recording does not hold")
+        if (real := sessions[(sessions["sync"] == "real") & (sessions["source"] == "eyelink")]).empty:
+            return gap("signal latencies, which cannot be measured without a real tracker and a real refresh")
+        sentences = []
+        if real["link_delay"].notna().any():
+            sentences.append(
+                f"Samples arrived {_spread(real, 'link_delay', 'ms', 1)} after their timestamps."
+            )
+        if real["saccade_changes"].sum():
+            sentences.append(
+                "Where a saccade ended a state, the next state's first refresh came a median of "
+                f"{_spread(real, 'detection_to_refresh', 'ms', 1)} after the sample that showed it, and "
+                f"{_spread(real, 'onset_to_refresh', 'ms', 1)} after its onset."
+            )
+        unmeasured = gap("the whole delay from eye to light, as measured with an artificial eye")
+        return join(*sentences, self._each(_display_lag), unmeasured)
+
+
+def _spread(sessions: pd.DataFrame, measure: str, unit: str, digits: int = 2) -> str:
+    """The mean over participants, with their range."""
+    values = sessions.groupby("participant")[measure].mean().dropna()
+    extremes = f" (by participant {values.min():.{digits}f} to {values.max():.{digits}f})" * (len(values) > 1)
+    absent = sessions[measure].isna().sum()
+    return f"{values.mean():.{digits}f} {unit}{extremes}" + (
+        f" (unknown in {count(absent, 'session')})" if absent else ""
+    )
+
+
+def _model(meta: Record, row: Any) -> str:
+    if source := stand_in(meta):
+        return f"No eye was tracked: gaze came from {source}."
+    if row.model in ("", "EyeLink"):
+        return join("Gaze was recorded with an EyeLink (SR Research).", gap("its model"))
+    return f"Gaze was recorded with an {row.model} ({row.maker})."
+
+
+def _software(meta: Record, row: Any) -> str:
+    ours = f"The task ran on {row.software}." if row.software else gap("the software that ran the task")
+    if stand_in(meta) or meta["source"] == "no-tracker":
+        return ours
+    return join(f"The tracker ran {row.firmware}." if row.firmware else gap("the tracker's firmware"), ours)
+
+
+def _technology(meta: Record, _: Any) -> str:
+    if stand_in(meta):
+        return ""
+    return join(
+        "Tracking was video-based.", gap("whether it used the corneal reflection as well as the pupil")
+    )
+
+
+def _rate(_: Record, row: Any) -> str:
+    return gap("the sampling rate") if pd.isna(row.rate) else f"Gaze was sampled at {row.rate:g} Hz."
+
+
+def _asked(key: str, topic: str) -> Callable[[Record, Any], str]:
+    def describe(meta: Record, _: Any) -> str:
+        answer = (meta.get("rig") or {}).get(key)
+        return (
+            f"{topic}: {answer.rstrip('. ')}." if answer else gap(f"{topic.lower()}; the rig has no `{key}`")
+        )
+
+    return describe
+
+
+def _eye(meta: Record, row: Any) -> str:
+    if stand_in(meta):
+        return ""
+    if " and " in row.eye:
+        return "One eye was used at a time, and which one changed during the session."
+    verb = "analysed" if "recording" in meta else "tracked"
+    return f"The {row.eye} eye was {verb}." if row.eye else gap("which eye was tracked")
+
+
+def _signals(meta: Record, _: Any) -> str:
+    origin = "the head's axis" if is_head_referenced(meta) else "the screen's centre"
+    pupil = {"eyelink": ", with pupil area in the tracker's arbitrary units"}.get(meta["source"], "")
+    return (
+        f"Gaze is given in degrees from {origin}, x to the right and y up, each the arctangent of the offset "
+        f"along its own axis{pupil}."
+    )
+
+
+def _calibration(meta: Record, row: Any) -> str:
+    if "recording" in meta:
+        points = f"Validations had {row.validation_points} targets." if row.validation_points else ""
+        return join(points, gap("the calibration's design, and the rules for accepting and repeating it"))
+    if not row.validations:
+        return "Nothing was calibrated." if stand_in(meta) else gap("calibration, of which the log has none")
+    return calibration_rules(meta["paradigm"])
+
+
+def _filters(meta: Record, row: Any) -> str:
+    if stand_in(meta):
+        return ""
+    if not row.link_filter:
+        return gap("the tracker's own filter setting")
+    analysed = (
+        f"Analyses used the tracker's file (filter: {row.file_filter}) wherever it held the attempt."
+        if row.from_tracker_file
+        else "Analyses used the same samples."
+    )
+    return f"Live gaze came over the link (heuristic filter: {row.link_filter}). {analysed}"
+
+
+def _display_lag(meta: Record, _: Any) -> str:
+    if meta["source"] != "eyelink":
+        return ""
+    if lag := meta["screen"]["display_lag"]:
+        return f"Refresh times include the rig's stated lag of {lag:g} ms from swap to light."
+    return gap("the lag from swap to light, by photodiode; the rig has no `display_lag`")
+
+
+def _screen(meta: Record, _: Any) -> str:
+    if not (screen := meta.get("screen")):
+        return gap("the screen's size and distance; import with --rig")
+    columns, rows = screen["resolution"]
+    rate = f", nominally {screen['refresh']:g} Hz" if screen.get("refresh") else ""
+    return (
+        f"The {'assumed ' * bool(stand_in(meta))}screen was {screen['width']:g} by {screen['height']:g} cm "
+        f"({columns} by {rows} pixels{rate}), {screen['distance']:g} cm from the eye."
+    )

@@ -1,0 +1,139 @@
+"""The few numbers that a methods section needs of one session."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ..events.kinematics import median
+from ..models import Tables
+from ..quality.measures import PAUSE, _measure
+from ..session import Gaze, Session
+from ..session_format import Record
+from .apparatus import describe_tracker
+from .criteria import states_of
+
+PRECISION_ATTEMPTS = 30  # Finding fixations in every attempt would take longer than most analyses.
+PRECISION_SAMPLES = 10_000  # From each of them.
+
+
+def methods_tables(session: Session) -> Tables:
+    """`methods_sessions`: one row. A measure that the session cannot give is NaN, and a text is empty."""
+    meta, runs = session.meta, _events(session, "run")
+    row = {
+        "participant": meta["participant"],
+        "session": meta["session"],
+        "source": meta["source"],
+        "finished": bool(_events(session, "finished")),
+        "runs": max(1, len(runs)),
+        "software": " and ".join(dict.fromkeys(_software(run["versions"]) for run in runs)),
+        **describe_tracker(meta, _events(session, "tracker"))._asdict(),
+        "eye": " and ".join(sorted(_eyes(session))),
+        **_gaze(session),
+        **_calibrations(session),
+        **_refreshes(session, runs),
+        **_delays(session),
+    }
+    return {"methods_sessions": pd.DataFrame([row])}
+
+
+def _events(session: Session, kind: str) -> list[Record]:
+    return [event for event in session.log if event["kind"] == kind]
+
+
+def _software(versions: Record) -> str:
+    return "Oculab {oculab} (PsychoPy {psychopy-lib}, Python {python}, {system})".format_map(versions)
+
+
+def _eyes(session: Session) -> set[str]:
+    by_attempt = {row.get("eye") for row in session.attempts} if "recording" in session.meta else set()
+    return {eye for eye in (*by_attempt, session.meta.get("eye")) if eye}
+
+
+def _middle(values: list[float]) -> float:
+    known = [value for value in values if value == value]
+    return float(np.median(known)) if known else math.nan
+
+
+def _gaze(session: Session) -> Record:
+    valid = [row["attempt"] for row in session.attempts if row["valid"]]
+    chosen = set(valid[:: math.ceil(len(valid) / PRECISION_ATTEMPTS) or 1])
+    due = tracked = 0
+    intervals, precision = [], []
+    for gaze in session.gaze():
+        steps = np.diff(gaze.time)
+        due, tracked = due + len(gaze.time), tracked + np.count_nonzero(gaze.x == gaze.x)
+        if len(steps):
+            intervals.append(interval := median(steps[:: len(steps) // 99 + 1]))
+            holes = steps[steps >= 1.5 * interval]
+            due += int((np.rint(holes[holes <= PAUSE] / interval) - 1).sum())
+        if gaze.attempt in chosen:
+            precision.append(
+                _measure(Gaze(gaze.attempt, *(part[:PRECISION_SAMPLES] for part in gaze[1:])))[0]
+            )
+    return {
+        "rate": float(np.rint(1000 / _middle(intervals))),
+        "from_tracker_file": any("from the tracker's file" in note for note in session.gaze_notes),
+        "samples": due,
+        "lost_samples": due - tracked,
+        **{name: _middle([getattr(row, name) for row in precision]) for name in ("rms_s2s", "sd", "bcea")},
+    }
+
+
+def _calibrations(session: Session) -> Record:
+    validations, checks = _events(session, "calibration"), _events(session, "drift_check")
+    used = [each for each in validations if each.get("accepted", True) and each["mean_error"] is not None]
+    return {
+        "validations": len(validations),
+        "validations_used": len(used),
+        "validations_overruled": sum(bool(each.get("overruled")) for each in validations),
+        "validation_points": " or ".join(map(str, sorted({each.get("points") or 0 for each in used} - {0}))),
+        "validation_error": float(np.mean([each["mean_error"] for each in used])) if used else math.nan,
+        "drift_checks": len(checks),
+        "drift_checks_failed": sum(not each.get("accepted", True) for each in checks),
+    }
+
+
+def _refreshes(session: Session, runs: list[Record]) -> Record:
+    intervals, missed, count = [np.empty(0)], 0, 0
+    for _, frames in session.batches("frames"):
+        late = frames["missed"].to_numpy()
+        intervals.append(np.diff(frames["time"].to_numpy())[late[1:] == 0])
+        missed, count = missed + int(late.sum()), count + len(late)
+    on_time = np.concatenate(intervals)
+    return {
+        "sync": " and ".join(sorted({run["display"]["sync"] for run in runs})),
+        "deadline_factor": float(max((run.get("deadline_factor", 1) for run in runs), default=1)),
+        "refreshes": count + missed,
+        "missed_refreshes": missed,
+        "refresh_interval": float(on_time.mean()) if len(on_time) else math.nan,
+        "refresh_interval_sd": float(on_time.std()) if len(on_time) else math.nan,
+    }
+
+
+def _delays(session: Session) -> Record:
+    """How old samples were on arrival, and how soon a refresh followed each saccade that a state awaited."""
+    paradigm = {} if "recording" in session.meta else session.meta.get("paradigm") or {}
+    awaited = {
+        (phase, state, number)
+        for phase, states in states_of(paradigm).items()
+        for state, spec in states.items()
+        for number, way in enumerate(spec["until"], start=1)
+        if "saccade_starts" in way and not way.get("fail")
+    }
+    phases = {row["attempt"]: row.get("phase") for row in session.attempts if row["valid"]}
+    changes = [
+        (following.start - visit.end, following.start - visit.detected)
+        for visit, following in pairwise(session.states.itertuples() if awaited else ())
+        if visit.attempt == following.attempt
+        and (phases.get(visit.attempt), visit.state, visit.exit) in awaited
+        # A state that had already run out was not changed by the saccade.
+        and following.start > visit.detected
+    ]
+    return {
+        "link_delay": _middle([each["delay"] for each in _events(session, "clock") if "delay" in each]),
+        "saccade_changes": len(changes),
+        "onset_to_refresh": _middle([onset for onset, _ in changes]),
+        "detection_to_refresh": _middle([detection for _, detection in changes]),
+    }

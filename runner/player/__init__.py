@@ -1,0 +1,128 @@
+"""One page that plays any attempt of a session. docs/replay.md describes it."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pyarrow as pa
+
+from ...analysis.methods.apparatus import stand_in
+from ...analysis.session import Session, load_session
+from ...analysis.session_format import META, Record
+from ...analysis.workers import Progress, run_jobs
+from ..errors import UserError
+from ..loop import Recording
+from ..replay import Stored, paradigm_of, stored_attempts
+from .film import Film, Images
+from .tracks import attempt_entry
+
+MARK = '<meta name="generator" content="Oculab replay">'
+LARGEST_PAGE = 300_000_000  # bytes; a browser holds no text of over about 500 MB
+ATTEMPTS_A_JOB, MOST_JOBS = 100, 8
+NOMINAL_SCREEN = {"width": 48, "height": 36, "distance": 60}  # For an imported session that has none.
+
+
+def write_page(
+    path: str | Path,
+    out: str | Path | None = None,
+    *,
+    attempts: Collection[int] | None = None,
+    failed: bool = False,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Write the page, by default to the study's replay/. It holds all attempts, or the chosen or failed ones."""
+    session = load_session(path)
+    out = _destination(session.path.resolve(), out)
+    chosen = [
+        row["attempt"]
+        for row in session.attempts
+        if (attempts is None or row["attempt"] in attempts) and not (failed and row["valid"])
+    ]
+    if not chosen:
+        raise UserError(f"{path} has {len(session.attempts)} attempts, and none is among those asked for.")
+    size = max(ATTEMPTS_A_JOB, math.ceil(len(chosen) / MOST_JOBS))
+    parts = [chosen[first : first + size] for first in range(0, len(chosen), size)]
+    work = [(session.path, part, LARGEST_PAGE * len(part) / len(chosen)) for part in parts]
+    results = run_jobs(_film_part, work, jobs, None, progress)
+    meta, screen = session.meta, session.meta.get("screen") or NOMINAL_SCREEN
+    data = {
+        "screen": {name: screen[name] for name in NOMINAL_SCREEN},
+        "attempts": [entry for entries, _ in results for entry in entries],
+        "images": {name: image for _, images in results for name, image in images.items()},
+    }
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
+    page = pages.get_template("page.html").render(
+        title=f"Participant {meta['participant']}, session {meta['session']}",
+        paradigm=(meta.get("paradigm") or {}).get("title", ""),
+        notices=list(_notices(session)),
+        data=data,
+        scripts=[
+            (Path(__file__).parent / name).read_text("utf-8")
+            for name in ("scene.js", "traces.js", "player.js")
+        ],
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(page, encoding="utf-8", errors="replace")
+    return out
+
+
+def _destination(session: Path, asked: str | Path | None) -> Path:
+    out = Path(asked or session.parent / "replay")
+    if not asked or out.is_dir():
+        out /= f"{session.name}.html"
+    if any((folder / META).exists() for folder in out.resolve().parents):
+        raise UserError(f"{out} is inside a session, which a replay never changes. Choose another place.")
+    if out.exists():
+        with out.open("rb") as file:
+            if MARK.encode() not in file.read(500):
+                raise UserError(f"{out} exists, and is no replay page. Choose another name.")
+    return out
+
+
+def _notices(session: Session) -> Iterator[str]:
+    if source := stand_in(session.meta):
+        yield f"This is no person's gaze: it came from {source}."
+    if any(event["kind"] == "run" and event["display"]["sync"] == "emulated" for event in session.log):
+        yield "The refresh was emulated."
+    if "recording" in session.meta:
+        yield "This session was imported, so its stimuli and rules are not known."
+        if not session.meta.get("screen"):
+            yield "Nor is its screen: the frame is only a scale."
+
+
+@dataclass
+class _Part(Session):
+    """Hands on only some attempts' streams, so that the others are never unpacked."""
+
+    wanted: frozenset[int] = frozenset()
+
+    def batches(self, stream: str, *args: Any) -> Iterator[tuple[int, pa.RecordBatch]]:
+        last = max(self.wanted)
+        for attempt, batch in super().batches(stream, *args):
+            if attempt in self.wanted:
+                yield attempt, batch
+            if attempt >= last:
+                return
+
+
+def _film_part(path: Path, attempts: list[int], room: float) -> tuple[list[Record], dict[str, str]]:
+    session = _Part(path, load_session(path).meta, wanted=frozenset(attempts))
+    paradigm = None if "recording" in session.meta else paradigm_of(session)
+    images, entries, size = Images(session.meta.get("screen")), {}, 0
+    for stored in stored_attempts(session):
+        film = Film(session, paradigm, stored, images) if paradigm else None
+        entry = entries[stored.record["attempt"]] = attempt_entry(stored, film)
+        size += len(entry["tracks"])
+        if size + images.size > max(room, LARGEST_PAGE / MOST_JOBS):
+            raise UserError(
+                f"The page would be over {LARGEST_PAGE // 10**6} MB. Choose fewer with --attempts or --failed."
+            )
+    # What a crash broke off was never stored, but it keeps its place in the list.
+    rows = (row for row in session.attempts if row["attempt"] in session.wanted)
+    return [
+        entries.get(row["attempt"]) or attempt_entry(Stored(row, Recording(), []), None) for row in rows
+    ], images.encoded

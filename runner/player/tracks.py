@@ -1,0 +1,140 @@
+"""One attempt's entry on the page: its samples, states and inputs, and why it ended as it did."""
+
+import base64
+import json
+import math
+import zlib
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ...analysis.methods.criteria import states_of, way_in_words
+from ...analysis.session_format import Record
+from ..engine.trial import Trial
+from ..engine.visit import Visit
+from ..replay import Stored
+from .film import STEP, Film, steps
+
+TICK = 0.01  # ms
+FARTHEST = 180.0  # deg
+
+_OWN_REASONS = {
+    "too_early": "The saccade that ended “{state}” began before the earliest time allowed.",
+    "blink": "The pupil was lost just after gaze had moved, so that movement was the lid and not the eye.",
+    "timed_out": "The attempt ran into the paradigm's time limit.",
+    "skipped": "The operator skipped it.",
+    "interrupted": "It was broken off, by the operator, a lost link or a crash.",
+}
+
+
+def attempt_entry(stored: Stored, film: Film | None) -> Record:
+    """What the list of attempts shows, and under `tracks` the rest, which the page unpacks when it is needed."""
+    record, recording = stored.record, stored.recording
+    time, x, y = np.fromiter(chain.from_iterable(recording.samples), float).reshape(-1, 5).T[:3]
+    refreshes = np.array([frame[0] for frame in recording.frames])
+    starts = [state[1] for state in stored.states]
+    zero = float(refreshes[0]) if len(refreshes) else min([*time[:1].tolist(), *starts], default=0.0)
+    trial = film.trial if film else None
+
+    def since(moment: float | None) -> float | None:
+        return None if moment is None else round(moment - zero, 2)
+
+    ways = [_way(trial, visit) for visit in trial.visits] if trial and _agrees(stored, film) else []
+    lost = ~np.isfinite(x + y)
+    # A lost sample repeats the last position, which costs nothing to store.
+    held = np.maximum.accumulate(np.where(lost, 0, np.arange(len(x))))
+    why, moment = _why(record, trial if ways else None)
+    tracks = {
+        "time": steps(time - zero, TICK),
+        **{
+            name: steps(np.nan_to_num(axis[held]).clip(-FARTHEST, FARTHEST), STEP)
+            for name, axis in (("x", x), ("y", y))
+        },
+        "lost": steps(np.flatnonzero(lost), 1),
+        "refreshes": steps(refreshes - zero, TICK),
+        "missed": [since(frame[0]) for frame in recording.frames if frame[2]],
+        "states": [
+            {"name": name, "start": since(start), "end": since(end), "detected": since(detected), "way": way}
+            for (name, start, end, detected, _), way in zip(stored.states, ways or [""] * len(starts))
+        ],
+        "inputs": [
+            (
+                since(at),
+                kind,
+                key,
+                *(round(value, 2) if math.isfinite(value or 0) else 0 for value in (left or 0, up or 0)),
+            )
+            for at, kind, key, left, up, _ in recording.inputs
+        ],
+        "values": [(name, _text(value)) for name, value in record.items() if _is_shown(name, value)],
+        "why": why,
+        "failedAt": since(moment),
+        "warning": _warning(stored, film),
+        **(film.tracks() if film else {}),
+    }
+    packed = zlib.compress(json.dumps(tracks, separators=(",", ":")).encode(), 4)
+    return {
+        **{name: record.get(name) for name in ("attempt", "phase", "block", "practice", "failure")},
+        "tracks": base64.b64encode(packed).decode(),
+    }
+
+
+def _is_shown(name: str, value: Any) -> bool:
+    return (
+        value is not None and name not in ("engine", "participant", "session") and not name.endswith("_onset")
+    )
+
+
+def _text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _agrees(stored: Stored, film: Film | None) -> bool:
+    if not (film and film.trial) or film.states != [frame[3] for frame in stored.recording.frames]:
+        return False
+    return stored.record["failure"] in (film.trial.failure, "skipped", "interrupted")
+
+
+def _warning(stored: Stored, film: Film | None) -> str:
+    if film and film.mistake:
+        return f"The replay stops at a mistake in the paradigm: {film.mistake}"
+    if film and not _agrees(stored, film):
+        return "The replay differs from what was stored, so this scene is not to be trusted. Run `oculab replay --verify`."
+    return ""
+
+
+def _way(trial: Trial, visit: Visit) -> str:
+    """The line by which a state was left, with this attempt's own durations and radii."""
+    if not (way := visit.taken):
+        return ""
+    data = trial.scope.paradigm.source.data
+    line = states_of(data)[trial.scope.phase.name][visit.name]["until"][way.number]
+    own = {"after": f"{way.after:.0f} ms", "for": f"{way.held:.0f} ms", "radius": f"{way.radius or 0:g} deg"}
+    return way_in_words(line | {key: own[key] for key in own if key in line}, data.get("parameters") or {})
+
+
+def _why(record: Record, trial: Trial | None) -> tuple[str, float | None]:
+    """The reason for a failure in words, and its time if it has one."""
+    if not (failure := record["failure"]):
+        return "", None
+    if "values" not in record["engine"] and failure != "interrupted":
+        return "", None
+    visits = [visit for visit in trial.visits if visit.taken] if trial else []
+    for visit in visits:
+        if trial and visit.taken and visit.taken.spec.fail == failure:
+            moment = visit.start if visit.end is None else visit.end
+            after = (moment or 0) - (visit.start or 0)
+            where = ""
+            if visit.gaze is not None:
+                where = f" Gaze was last seen at ({visit.gaze.real:.1f}, {visit.gaze.imag:.1f}) deg."
+            when = f"{abs(after):.0f} ms {'into' if after >= 0 else 'before'} “{visit.name}”"
+            return f"At {when}, {_way(trial, visit)}.{where}", moment
+    # The paradigm's own reason, given by a state that no refresh showed.
+    if failure not in _OWN_REASONS:
+        return "A line of the paradigm failed it, in a state that was never on the screen." * bool(
+            trial
+        ), None
+    moves = [visit for visit in visits if visit.taken and visit.taken.spec.by_gaze]
+    last = moves[-1] if moves and failure in ("too_early", "blink") else None
+    return _OWN_REASONS[failure].format(state=last.name if last else "its state"), last and last.end
