@@ -42,7 +42,7 @@ class ViewingObserver(GeneralObserver):
         rating = viewing.rate(self.rng, view.values["image"], view.values["task"])
         time = since + 300 + self.rng.gamma(4, 100)
         self.click(time, _place_on(view.with_role("slider")[0], rating))
-        self.press(time + 300, "space")
+        self.click(time + 300, view.values["next.at"])
 
 
 class RatingObserver(GeneralObserver):
@@ -53,7 +53,7 @@ class RatingObserver(GeneralObserver):
             time += 150 + self.rng.gamma(4, 50)
             rated = _place_on(slider, viewing.rate(self.rng, image, task))
             self.click(time, unsure.at if viewing.cannot_tell(self.rng, image, task) else rated)
-        self.press(time + 300, "space")
+        self.click(time + 300, view.values["next.at"])
 
 
 class JudgingObserver(GeneralObserver):

@@ -20,7 +20,7 @@ design:
 
     If a picture does not let you answer a question, click the "?" beside its scale.
 
-    Take as long as you like.
+    Take as long as you like, and then click Next.
   before_block: ""
   factors:
     place: sequence(1, images)
@@ -28,6 +28,9 @@ design:
     - code: oculab.experiments.yarbus.pictures:picture
       with: {number: place, count: images, folder: file(pictures), boxes: file(box_table), size: picture_size}
       gives: {image: text, picture: array, width: deg, stand_in: number}
+
+define:
+  answered: people_scale.answered and wealth_scale.answered and decade_scale.answered
 
 stimuli:
   scene: {type: image, pixels: picture, width: width, at: [0, 5.5 deg]}
@@ -41,13 +44,17 @@ stimuli:
   people_scale: {type: slider, low: 1, high: 6, unsure: true, at: [3 deg, -4.5 deg], labels: [Strangers, Very well]}
   wealth_scale: {type: slider, low: 1, high: 6, unsure: true, at: [3 deg, -7.25 deg], labels: [Very poor, Very rich]}
   decade_scale: {type: slider, low: 1, high: 6, unsure: true, at: [3 deg, -10 deg], labels: [Early 1930s, Late 1970s]}
-  hint: {type: text, text: "Answer all three, then press Space", at: [0, -12.5 deg], height: 0.5 deg}
+  next:
+    type: group
+    at: [0, -12.5 deg]
+    opacity: 1 if answered else 0.3
+    parts: [{type: rectangle, width: 4 deg, height: 1.4 deg, line_width: 0.08 deg}, {type: text, text: Next}]
 
 trial:
   rate:
-    show: [scene, questions, people_scale, wealth_scale, decade_scale, hint]
+    show: [scene, questions, people_scale, wealth_scale, decade_scale, next]
     until:
-      - {key: space, if: people_scale.answered and wealth_scale.answered and decade_scale.answered}
+      - {click: next, if: answered}
 
 # Each is empty after a "?".
 record:

@@ -46,7 +46,7 @@ design:
 
     {questions[task]}
 
-    {'' if task == memory else 'After each picture, answer on a scale with the mouse.'}
+    {'' if task == memory else 'After each picture, click on a scale to answer, and then on Next.'}
   factors:
     place: sequence(1, images / 4)
   generate:
@@ -64,7 +64,11 @@ stimuli:
   scene: {type: image, pixels: picture, width: width}
   question: {type: text, text: "{questions[task]}", at: [0, 3 deg], width: 30 deg}
   scale: {type: slider, low: 1, high: 6, width: 16 deg, labels: ["{scale_ends[task][0]}", "{scale_ends[task][1]}"]}
-  hint: {type: text, text: "Click on the scale, then press Space", at: [0, -4 deg], height: 0.5 deg}
+  next:
+    type: group
+    at: [0, -4 deg]
+    opacity: 1 if scale.answered else 0.3
+    parts: [{type: rectangle, width: 4 deg, height: 1.4 deg, line_width: 0.08 deg}, {type: text, text: Next}]
 
 trial:
   fixate:
@@ -78,9 +82,9 @@ trial:
       - {after: viewing, if: task == memory, then: end}
       - {after: viewing, then: rate}
   rate:
-    show: [question, scale, hint]
+    show: [question, scale, next]
     until:
-      - {key: space, if: scale.answered}
+      - {click: next, if: scale.answered}
 
 record:
   rating: scale.value

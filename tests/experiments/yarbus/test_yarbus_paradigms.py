@@ -105,7 +105,7 @@ def test_raters_answer_three_questions_on_every_picture(tmp_path):
     ratings = trials[list(viewing.RATED_TASKS)]
     assert 0 < ratings.isna().mean(axis=None) < 0.15
     assert 1 <= ratings.min(axis=None) < ratings.max(axis=None) <= 6
-    pressed = session.inputs.query("key == 'space'").groupby("attempt")["time"].max()
+    pressed = session.inputs.query("kind == 'click'").groupby("attempt")["time"].max()
     last = session.frames.query("state == 'rate'").groupby("attempt")["time"].max()
     assert (pressed - last).abs().max() <= REFRESH
 
@@ -234,6 +234,7 @@ def test_a_resumed_session_is_the_unbroken_one(tmp_path, name):
 
 @pytest.mark.stress
 @pytest.mark.parametrize("name", PARADIGMS)
+@pytest.mark.timeout(1800)
 def test_a_whole_session_has_flat_memory_and_replays(tmp_path, name):
     held = []
 

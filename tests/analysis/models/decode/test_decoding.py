@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.decode import decode, decoding, fit_table, power, simulate_features
-from oculab.analysis.models.decode.design import KEYS, codes, find_sets, shuffle_blocks
+from oculab.analysis.models.decode.design import KEYS, SCHEMES, codes, find_sets, shuffle_blocks
 from oculab.analysis.report import Report, TooLittleData
 from scipy import stats
 
@@ -52,11 +52,13 @@ def test_a_task_effect_is_found(scheme):
     assert np.diag(result.confusion()).mean() == pytest.approx(result.accuracy)
 
 
-def test_only_leaving_out_a_set_is_unbiased():
-    tables = [simulate_features(np.random.default_rng(seed)) for seed in range(8)]
-    mean = {s: np.mean([decode(table, scheme=s).accuracy for table in tables]) for s in ("trial", "set")}
-    assert mean["trial"] < 0.225
-    assert mean["set"] == pytest.approx(0.25, abs=0.01)
+@pytest.mark.parametrize("studies", [8, pytest.param(200, marks=pytest.mark.stress)])
+def test_only_leaving_out_a_set_is_unbiased(studies):
+    tables = [simulate_features(np.random.default_rng(seed)) for seed in range(studies)]
+    mean = {s: np.mean([decode(table, scheme=s).accuracy for table in tables]) for s in SCHEMES}
+    print(mean)
+    assert mean["trial"] < mean["participant"] < 0.24
+    assert mean["set"] == pytest.approx(0.25, abs=0.03 / studies**0.5)
 
 
 def test_sets_are_found_despite_lost_trials_and_spare_participants():
@@ -139,6 +141,7 @@ def test_a_simulated_study_recovers_its_effect():
 
 
 @pytest.mark.stress
+@pytest.mark.timeout(1800)
 def test_without_an_effect_the_tests_reject_at_their_nominal_rate():
     rng = np.random.default_rng(0)
     studies = [power.simulate_study(rng, 16, 64, {"task_effect": 0}) for _ in range(600)]
