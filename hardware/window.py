@@ -10,6 +10,7 @@ from typing import Any
 if sys.platform == "win32":  # Before any window exists. Otherwise Windows scales the picture, and hides that.
     ctypes.windll.shcore.SetProcessDpiAwareness(2)
 
+import numpy as np
 import pyglet
 from psychopy import logging, visual
 
@@ -167,6 +168,13 @@ class FullScreen(Window):
                     "Set that resolution, with the operating system's scaling at 100%."
                 )
         return None
+
+    def colour_table(self) -> np.ndarray | None:
+        """The table that the system puts between levels and the screen, from 0 to 1, if it can be read."""
+        try:
+            return np.asarray(self.psychopy.backend.getGammaRamp(), dtype=float).reshape(3, -1)
+        except Exception:  # Each platform fails in a way of its own.
+            return None
 
     def _first_fault(self) -> str | None:
         timing = self.refresh.sync_fault() or self.refresh.rate_fault(self.screen.refresh)

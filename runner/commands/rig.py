@@ -88,9 +88,9 @@ def new(
     """Write a rig file. It asks for the measurements that the options leave out, and connects to nothing."""
     from ..rigging.rig_file import create
 
-    if tracker == TrackerKind.eyelink and not address:
-        address = prompt("The Host PC's address (as it is delivered, 100.1.1.1)")
     if sys.stdin.isatty():
+        if tracker == TrackerKind.eyelink and not address:
+            address = prompt("The Host PC's address (as it is delivered, 100.1.1.1)", "", show_default=False)
         screen = prompt("The participant's screen, counted from 0", 0) if screen is None else screen
         lighting = lighting or prompt("The room's lighting", "", show_default=False)
         head_restraint = head_restraint or prompt("Head restraint", "", show_default=False)
@@ -110,6 +110,8 @@ def new(
         backup=backup and str(backup.absolute()),
     )
     create(file, description)
+    if tracker == TrackerKind.eyelink and not address:
+        echo("The Host PC's `address` has yet to be added, under `tracker`.")
     echo(f"Wrote {file}. Next: oculab rig check {file}")
 
 

@@ -59,6 +59,7 @@ class Board:
 
     def trial(self, phase: str, block: int, attempt: int, remaining: int) -> None:
         self._position, self._remaining = {"phase": phase, "block": block, "attempt": attempt}, remaining
+        self._view = {"mode": "message"}
         self._trail.clear()
 
     def settled(self, remaining: int, offset: complex | None) -> None:

@@ -2,12 +2,14 @@
 
 const POLL = 50; // ms
 const SOURCES = { simulated: "Simulated participant", mouse: "The mouse is the eye" };
+const WILL_PAUSE = "The run will pause before the next trial.";
 const $ = (id) => document.getElementById(id);
 const note = $("note");
 let state = { mode: "starting" };
 let shownScene = null;
 let loadingScene = false;
 let quitArmedUntil = 0;
+let saidUntil = 0;
 
 const words = (name) => name.replaceAll("_", " ");
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -30,14 +32,20 @@ function fill(id, rows) {
   }));
 }
 
+function say(text) {
+  saidUntil = Date.now() + 20000;
+  write("said", text);
+}
+
 async function send(action, body = "") {
   const answer = await fetch(action, { method: "POST", body }).catch(() => null);
-  if (!answer?.ok) write("said", "The run did not get that. Use the keyboard.");
+  if (!answer?.ok) say("The run did not get that. Use the keyboard.");
   return answer?.ok;
 }
 
 function status() {
-  if (state.mode === "trial") return `${words(state.state)}${state.gaze || state.source === "no-tracker" ? "" : ": no gaze"}`;
+  const lost = !state.gaze && state.source !== "no-tracker";
+  if (state.mode === "trial") return `In a trial: ${words(state.state)}${lost ? " (no gaze)" : ""}`;
   if (state.mode === "waiting") return state.paused ? "Paused" : "Waiting for the participant";
   return {
     starting: "Starting",
@@ -51,6 +59,7 @@ function showControls() {
   const { mode, paused } = state;
   const running = mode !== "starting" && mode !== "gone";
   write("status", status());
+  if (Date.now() > saidUntil || (paused && $("said").textContent === WILL_PAUSE)) write("said", "");
   write("pause-label", paused ? "Go on" : "Pause");
   write("quit-label", Date.now() < quitArmedUntil ? "Click again to quit" : "Quit");
   $("pause").disabled = $("quit").disabled = !running;
@@ -132,8 +141,8 @@ async function press(action) {
   }
   const pauses = action === "pause" && !state.paused;
   const waits = state.mode === "busy" || (action === "recalibrate" && state.mode === "waiting" && !state.paused);
-  const said = pauses ? "The run will pause before the next trial." : waits ? "This comes after the present screen." : "";
-  if (await send(action)) write("said", said);
+  const said = pauses ? WILL_PAUSE : waits ? "This comes after the present screen." : "";
+  if (await send(action)) say(said);
 }
 
 for (const button of document.querySelectorAll("button")) button.addEventListener("click", () => press(button.id));

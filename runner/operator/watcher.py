@@ -53,6 +53,8 @@ class OperatorPage(Watcher):
             for scene in trial.rehearsal:
                 self._send_shapes(scene)
             self._exchange(at_length=True)
+        # A skip that came too late for its own trial must not take this one.
+        self._pressed = [key for key in self._pressed if key != keys.SKIP]
 
     def decorate(self, scene: Scene, trial: Trial | None) -> Scene:
         self._drawn = scene
@@ -80,12 +82,9 @@ class OperatorPage(Watcher):
 
     def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
         trial, self._trial = self._trial, None
-        # A skip that came too late for its own trial must not take the next.
-        self._exchange()
-        self._pressed = [key for key in self._pressed if key != keys.SKIP]
         if trial and self._link.ready:
             self._link.send("settled", schedule.remaining, _offset(trial))
-            self._exchange()
+        self._exchange()
 
     def page_shown(self, time: float) -> None:
         self._waiting = True

@@ -44,12 +44,12 @@ class Inspection:
     measures: dict[str, Any] = field(default_factory=dict)
 
     def run(self, *, tracker: bool) -> Iterator[Finding]:
+        if self.rig.template:
+            yield Finding("Rig", "failed", "A template cannot be run. Make your own: `oculab rig new`.")
         with ExitStack() as stack:
             if self.rig.display == "fullscreen":
                 self.measures["priority"] = priority = stack.enter_context(raised_priority())
-                advice = (
-                    "" if priority == "raised" else ": the system does not allow more. See the lab guide."
-                )
+                advice = "" if priority == "raised" else ": it could not be raised. See the lab guide."
                 yield Finding("Priority", "warning" if advice else "ok", priority.capitalize() + advice)
             yield from _tried("Window", self._display)
         yield self._luminance()
@@ -85,6 +85,7 @@ class Inspection:
         yield _judged(
             "Keyboard", display.keyboard_fault, "Psychtoolbox, which stamps each press as it happens."
         )
+        yield _colour_table(display.colour_table())
         refresh = measure_refresh(display, self.refreshes)
         self.measures["intervals"] = refresh.intervals.round(3).tolist()
         yield _judged("Sync", fault := refresh.sync_fault(), "Swaps wait for the refresh, also late ones.")
@@ -169,6 +170,17 @@ class Inspection:
 
 def _judged(check: str, fault: str | None, otherwise: str) -> Finding:
     return Finding(check, "failed" if fault else "ok", fault or otherwise)
+
+
+def _colour_table(table: np.ndarray | None) -> Finding:
+    if table is None or not table.any():
+        return Finding("Colour table", "skipped", "The system's table cannot be read.")
+    if np.abs(table - np.linspace(0, 1, table.shape[1])).max() <= 1.5 / 255:
+        return Finding("Colour table", "ok", "The system passes levels on unchanged.")
+    advice = (
+        "Turn off night light and colour profiles: a luminance table holds only while they stay the same."
+    )
+    return Finding("Colour table", "warning", f"The system changes the levels. {advice}")
 
 
 def _tried(check: str, findings: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:

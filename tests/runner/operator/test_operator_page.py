@@ -98,7 +98,7 @@ def test_the_page_shows_the_run_and_commands_it(page, link, start, tmp_path):
         try:
             wait_for(lambda: outcome.result() if outcome.done() else state(link).get("valid"))
             expect(page.locator("#valid")).to_have_text("2 of 12")
-            expect(page.locator("#status")).to_have_text("hold still")
+            expect(page.locator("#status")).to_have_text("In a trial: hold still")
             expect(page.locator("#who")).to_have_text("Participant 007, session 1")
             expect(page.locator("#title")).to_have_text("Looking <b>right</b> · Simulated participant")
             expect(page.locator("#left")).to_contain_text("min left")
@@ -129,7 +129,7 @@ def test_the_page_shows_the_run_and_commands_it(page, link, start, tmp_path):
             page.keyboard.type("<img src=x onerror=alert(1)> müde\n")
             expect(page.locator("#notes")).to_have_text("<img src=x onerror=alert(1)> müde")
             page.click("#pause")
-            expect(page.locator("#status")).to_have_text("hold still")
+            expect(page.locator("#status")).to_have_text("In a trial: hold still")
 
             page.focus("#skip")
             page.keyboard.press("Space")  # A participant's key, while the browser has the focus.

@@ -14,7 +14,7 @@ from oculab.hardware.rig import Screen
 from oculab.runner.commands.rig import app
 from oculab.runner.errors import UserError
 from oculab.runner.rigging import photometry
-from oculab.runner.rigging.inspection import Inspection
+from oculab.runner.rigging.inspection import Inspection, _colour_table
 from oculab.runner.rigging.rig_file import store_luminance
 from oculab.runner.rigs import load_rig
 from PIL import ImageGrab
@@ -47,11 +47,10 @@ def readings(folder, rows, header="level,luminance"):
 
 def test_options_and_prompts_make_the_same_rig(tmp_path):
     sizes = "--resolution", "1280x1024", "--width", "400 mm", "--height", "30", "--distance", "0.6 m"
-    rig("new", tmp_path / "a" / "lab.yaml", *sizes, "--refresh", "85 Hz", "--address", "127.0.0.1")
-    asked = rig(
-        "new", tmp_path / "b" / "lab", answers="1280 x 1024\n40\nthirty\n30,0\n6\n60 cm\n85\n127.0.0.1\n"
-    )
+    rig("new", tmp_path / "a" / "lab.yaml", *sizes, "--refresh", "85 Hz")
+    asked = rig("new", tmp_path / "b" / "lab", answers="1280 x 1024\n40\nthirty\n30,0\n6\n60 cm\n85\n")
     assert asked.output.count("give a number from") == 2
+    assert "`address` has yet to be added" in asked.output
     made = load_rig(tmp_path / "a" / "lab.yaml")
     assert made == load_rig(tmp_path / "b" / "lab.yaml")
     assert (made.is_lab, made.screen.width, made.screen.distance, made.tracker.kind) == (
@@ -111,6 +110,12 @@ def test_the_safe_latch_margin_is_advised(monkeypatch, needs, verdict, words):
     finding = inspection._latch_margin(type("Display", (), {"period": 11.8}))
     assert finding.verdict == verdict
     assert words in finding.finding
+
+
+def test_a_colour_table_that_changes_the_levels_is_noticed():
+    plain = np.tile(np.arange(256) * 256 / 65535, (3, 1))  # As Windows stores it.
+    tables = plain, plain * [[1], [0.9], [0.7]], None
+    assert [_colour_table(table).verdict for table in tables] == ["ok", "warning", "skipped"]
 
 
 @given(st.floats(1.6, 2.9), st.floats(0, 35), st.floats(0, 1), st.floats(0.02, 1))
@@ -177,7 +182,8 @@ def test_storing_a_table_keeps_the_rest_of_the_file(tmp_path, screen, newline):
 
 
 @pytest.mark.window
-@pytest.mark.parametrize("verify", [False, pytest.param(True, marks=pytest.mark.stress)])
+@pytest.mark.stress
+@pytest.mark.parametrize("verify", [False, True])
 def test_patches_show_their_exact_levels(x_display, tmp_path, verify):
     path, sheet = lab_rig(tmp_path), tmp_path / "sheet.csv"
     store_luminance(path, TABLE)
