@@ -11,7 +11,8 @@ from ...runner.observers import GeneralObserver, View
 from ...runner.schedule import Schedule
 
 TOLERATED_ERROR = (0.6, 1.2)  # deg; drawn for each trial
-FIRST_SACCADE, SACCADE_DELAY, SACCADE_INTERVAL = 150, 100, 200  # ms
+SACCADE_DELAY = (90, 220)  # ms; drawn for each saccade
+FIRST_SACCADE, REFRACTORY_TIME = 150, 100  # ms
 SACCADE_GAIN_SD = 0.1
 STOPPING_TIME = 200  # ms
 
@@ -83,7 +84,8 @@ class PursuitObserver(GeneralObserver):
         error, tolerated = self._lead - self.eye.position, self.rng.uniform(*TOLERATED_ERROR)
         ready = 0
         while len(due := np.flatnonzero((self._seen & (np.abs(error) > tolerated))[ready:])):
-            start = ready + int(due[0]) + SACCADE_DELAY
-            jump = error[start - SACCADE_DELAY] * self.rng.normal(1, SACCADE_GAIN_SD)
+            noticed = ready + int(due[0])
+            start = noticed + int(self.rng.integers(*SACCADE_DELAY))
+            jump = error[noticed] * self.rng.normal(1, SACCADE_GAIN_SD)
             self.eye.saccade(onset + start, lambda jump=complex(jump): self.eye.position + jump)
-            error, ready = error - jump, start + SACCADE_INTERVAL - SACCADE_DELAY
+            error, ready = error - jump, start + REFRACTORY_TIME

@@ -94,10 +94,6 @@ def test_the_observer_is_biased_by_the_aperture_and_makes_catch_up_saccades(sess
         assert percent["same"] - percent["rotated"] > 30
 
 
-def test_it_replays(session):
-    assert "agree" in oculab("replay", session.path, "--verify")
-
-
 def test_another_refresh_rate_is_refused():
     assert "requires 100 Hz" in oculab("check", EARLY, "--rig", "crt-85", succeeds=False)
 
@@ -116,13 +112,15 @@ def weighted_bar(shot):
     return centre, axis, weights.sum()
 
 
+# At 8.4 deg/s a refresh moves the bar 2.02 pixels, which would hide snapping. At 1.2 deg/s, 0.29 of one.
 @pytest.mark.window
-@pytest.mark.parametrize(("name", "refreshes"), [(LATE, 6), (EARLY, 1)])
-def test_the_pixels_of_a_real_window(x_display, tmp_path, name, refreshes):
+@pytest.mark.parametrize(("name", "speed", "refreshes"), [(LATE, 8.4, 2), (EARLY, 1.2, 4)])
+def test_the_pixels_of_a_real_window(x_display, tmp_path, name, speed, refreshes):
     variant = tmp_path / "blanked.yaml"
     levels = "blank_duration: [400 ms], rotation: [90 deg]" if name == LATE else "blank_start: [140 ms]"
     variant.write_text(f"extends: {name}\ndesign:\n  factors: {{{levels}}}\n")
-    session, shots = screenshots(x_display, variant, tmp_path, {"observer.lapses": 0}, refreshes=refreshes)
+    overrides = {"observer.lapses": 0} | ({"speed": f"{speed} deg/s"} if name == EARLY else {})
+    session, shots = screenshots(x_display, variant, tmp_path, overrides, refreshes=refreshes)
     trial = session.trials.iloc[-1]
     shots, sign = shots[trial["attempt"]], 1 if trial["direction"] == "right" else -1
 
@@ -136,21 +134,13 @@ def test_the_pixels_of_a_real_window(x_display, tmp_path, name, refreshes):
     for state, turn in ("motion", 0), ("returned", 90 if name == LATE else 0):
         for shot in shots[state]:
             centre, axis, area = weighted_bar(shot)
-            expected = sign * (8.4 * (shot.time - trial["motion_onset"]) / 1000 - 1)
+            expected = sign * (speed * (shot.time - trial["motion_onset"]) / 1000 - 1)
             assert abs(centre - expected) < 0.01
             assert (axis - 90 - trial["tilt"] - turn + 90) % 180 - 90 == pytest.approx(0, abs=0.5)
             assert np.hypot(*shot.box()[1:]) == pytest.approx(17, abs=0.25)
             assert area / 17 == pytest.approx(0.126, rel=0.1)
-
-
-@pytest.mark.window
-def test_the_bar_moves_by_fractions_of_a_pixel(x_display, tmp_path):
-    # At full speed a refresh moves it 2.02 pixels, which would hide any snapping to whole ones.
-    overrides = {"speed": "1.2 deg/s", "observer.lapses": 0}
-    _, shots = screenshots(x_display, LATE, tmp_path, overrides, refreshes=6)
-    centres = [weighted_bar(shot)[0].real for shot in shots[1]["motion"]]
-    # 0.012 deg a refresh is 0.29 of a pixel.
-    assert np.abs(np.diff(centres)) == pytest.approx(0.012, abs=0.002)
+    steps = np.diff([weighted_bar(shot)[0].real for shot in shots["motion"]])
+    assert steps == pytest.approx(sign * speed / 100, abs=0.002)
 
 
 @pytest.mark.stress
@@ -160,3 +150,4 @@ def test_a_whole_session(tmp_path, name):
     session = simulated(name, tmp_path)
     assert_balanced(session.trials[session.trials["valid"]], name, 50)
     assert_recovered(session, log_c_error=0.2)
+    assert "agree" in oculab("replay", session.path, "--verify")

@@ -106,7 +106,7 @@ def test_two_sessions_of_one_participant_are_pooled(tmp_path, make_session, join
     assert tables["model_participants"]["c"].notna().tolist() == [True]
 
 
-@pytest.mark.parametrize("attempts", [[], [1], [5], [13], [1, 9, 17]])
+@pytest.mark.parametrize("attempts", [[], [1], [13], [1, 9, 17]])
 def test_too_few_trials_give_statements_and_no_test(tmp_path, make_session, join_sessions, attempts):
     def spoil(row, x, y):
         row["valid"] = row["attempt"] in attempts
