@@ -16,7 +16,12 @@ EARLY = [(700 + length, start, length, 0, length) for length in (200, 400) for s
 def write_session(path, pursuer, *, early=False, repeats=3, seed=0, spoil=None, **meta):
     """A session of the model's pursuit, with a 1 deg saccade in every trial. `spoil` may alter each trial."""
     rng = np.random.default_rng(seed)
-    meta = {"participant": path.name, "session": 1, "parameters": {"speed": 8.4}} | meta
+    meta = {
+        "participant": path.name,
+        "session": 1,
+        "source": "simulated",
+        "parameters": {"speed": 8.4},
+    } | meta
     create_session(path, meta)
     writer = RunWriter(path, durable=False)
     cells = itertools.product(range(repeats), EARLY if early else LATE, (45, 135), ("left", "right"))
