@@ -1,6 +1,7 @@
 """Analyses a whole study: each session on its own, in parallel and cached, and then the group."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ from . import session_format as layout
 from .cache import SessionCache
 from .errors import DataError
 from .exclusions import Exclusions, read_exclusions
-from .ledger import REAL_SOURCES, excluded_participants
+from .ledger import REAL_SOURCES, excluded_participants, is_finished
+from .methods import add_methods, methods_tables
 from .models import TABLE_MODELS, Tables, load_model
 from .report import Report
 from .session import Session, Study, load_session
@@ -68,7 +70,9 @@ def analyse_study(
     for notice in main.notices + [f"In {other}: {notice}" for each in studies[1:] for notice in each.notices]:
         report.notice(notice)
     _overview(report, main, name)
-    load_model(model).summarise(main.tables, options, report, studies[1].tables if other else None)
+    if len(main.tables["attempts"]):
+        load_model(model).summarise(main.tables, options, report, studies[1].tables if other else None)
+    add_methods(report, list(main.metas.values()), main.tables, main.exclusions, main.notices)
     return Analysed(report.save(out), {path: why for each in studies for path, why in each.damaged.items()})
 
 
@@ -135,7 +139,7 @@ def _select(study: Path) -> _Measured:
     elif sources:
         kinds = " and ".join(sorted(sources))
         found.notices.append(
-            f"These are {kinds} sessions. They are no real participants' data, and replicate nothing."
+            f"These are {kinds} sessions, not data from real participants. They replicate nothing."
         )
     for name, reason in excluded_participants(study).items():
         leave_out(
@@ -143,7 +147,17 @@ def _select(study: Path) -> _Measured:
             f"as excluded ({reason})",
         )
     _refuse_mixtures(study, found)
+    if short := [path.name for path, meta in found.metas.items() if _is_unfinished(path, meta)]:
+        found.notices.append(
+            f"These sessions are unfinished, and count with the trials they have: {', '.join(short)}."
+        )
     return found
+
+
+def _is_unfinished(path: Path, meta: Record) -> bool:
+    with suppress(DataError):  # Measuring it will tell of the damage.
+        return meta["source"] in REAL_SOURCES and meta["source"] != "imported" and not is_finished(path)
+    return False
 
 
 def _refuse_mixtures(study: Path, found: _Measured) -> None:
@@ -176,7 +190,9 @@ def _measure_session(cache: SessionCache, exclusions: Exclusions) -> str | None:
         session, excluded = exclusions.apply(load_session(cache.session))
         model, options = _analysis(session.meta.get("paradigm") or {})
         tables = load_model(model).measure(session, options) if len(session.trials) else {}
-        cache.write(tables | {"attempts": session.trials, "excluded_by_rule": excluded})
+        cache.write(
+            tables | methods_tables(session) | {"attempts": session.trials, "excluded_by_rule": excluded}
+        )
     except DataError as error:
         return str(error)
     return None

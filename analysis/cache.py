@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from .models import Tables
 from .session_format import ASSETS
+from .session_writer import whole_folder
 
 WHOLE_FILE_LIMIT = 4_000_000  # bytes
 
@@ -29,16 +29,13 @@ class SessionCache:
         return self._folder.is_dir()
 
     def read(self) -> Tables:
-        return {path.stem: pd.read_parquet(path) for path in sorted(self._folder.glob("*.parquet"))}
+        return {path.stem: pd.read_parquet(path) for path in sorted(self._folder.glob("[!.]*.parquet"))}
 
     def write(self, tables: Tables) -> None:
-        self._folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._folder.parent) as scratch:
-            (draft := Path(scratch, "tables")).mkdir()
-            for name, table in tables.items():
-                _one_type_a_column(table).to_parquet(draft / f"{name}.parquet")
-            if not self.is_filled:  # A cluster may run a job twice.
-                draft.rename(self._folder)
+        if not self.is_filled:  # A cluster may run a job twice.
+            with whole_folder(self._folder) as draft:
+                for name, table in tables.items():
+                    _one_type_a_column(table).to_parquet(draft / f"{name}.parquet")
 
 
 def _content(path: Path) -> str:

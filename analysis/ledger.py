@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,13 +29,21 @@ class Participant:
 def read_ledger(study: Path) -> dict[str, Participant]:
     participants: dict[str, Participant] = {}
     excluded = excluded_participants(study)
-    for folder in layout.session_folders(study):
-        meta = layout.read_meta(folder)
+    for folder in sorted(
+        layout.session_folders(study), key=lambda path: len(path.name)
+    ):  # Before any "Copy of" it.
+        try:
+            meta = layout.read_meta(folder)
+        except DataError as error:
+            warnings.warn(
+                f"{error}. That session is left out of the ledger, so its slot counts as free.", stacklevel=1
+            )
+            continue
         name, paradigm = meta["participant"], (meta.get("paradigm") or {}).get("name", "")
         about = meta.get("slot", 0), meta.get("seed", 0), meta["source"] in REAL_SOURCES, paradigm
         participant = participants.setdefault(name, Participant(name, *about, excluded=excluded.get(name)))
-        participant.sessions[meta["session"]] = folder
-    return participants
+        participant.sessions.setdefault(meta["session"], folder)
+    return dict(sorted(participants.items()))
 
 
 def free_slot(participants: dict[str, Participant], *, real: bool) -> int:

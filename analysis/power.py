@@ -116,7 +116,9 @@ def _power(report: Report, tests: pd.DataFrame) -> None:
 
     table = tests.groupby(["test", *DESIGN], sort=False).p.apply(share).unstack(sort=False).reset_index()
     report.section("Power")
-    caption = f"The share of studies with p < {ALPHA}, with its 95% interval. A test that could not be done counts as no."
+    caption = (
+        f"The share of studies with p < {ALPHA}, with its 95% interval. An impossible test counts as no."
+    )
     with report.figure(caption, height=_height(table.test)) as figure:
         _by_design(figure, table, "test", "power", [ALPHA, 0.8])
     report.table("power", table, "Power")

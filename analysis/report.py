@@ -14,6 +14,7 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogFormatter, LogLocator
 
 from .errors import DataError
 
@@ -92,6 +93,7 @@ class Report:
         with matplotlib.rc_context(_STYLE):
             figure = Figure(figsize=(width, height), layout="constrained")
             yield figure
+            _plain_log_labels(figure)
             picture = io.BytesIO()
             figure.savefig(picture, format="png", dpi=130, pil_kwargs={"compress_level": 3})
         encoded = base64.b64encode(picture.getvalue()).decode()
@@ -101,11 +103,28 @@ class Report:
         """Write the page and the tables, and return the page's path."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
+        # A table of an earlier analysis that this one does not write would pass for one of its results.
+        listing = folder / f".{name}.tables"
+        for stale in set(listing.read_text("utf-8").splitlines() if listing.exists() else ()) - set(
+            self.tables
+        ):
+            (folder / f"{Path(stale).name}.csv").unlink(missing_ok=True)
+        listing.write_text("\n".join(self.tables), "utf-8")
         for table_name, table in self.tables.items():
             write_csv(table, folder / f"{table_name}.csv")
         page = render("report.html", title=self.title, parts=self.parts, tables=sorted(self.tables))
         (folder / name).write_text(page, encoding="utf-8")
         return folder / name
+
+
+def _plain_log_labels(figure: Figure) -> None:
+    """Matplotlib labels a logarithmic axis in maths, which is switched off here."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatter):
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+            axis.set_major_formatter("{x:g}")
+        if isinstance(axis.get_minor_formatter(), LogFormatter):
+            axis.set_minor_formatter("")
 
 
 def render(template: str, **values: Any) -> str:

@@ -10,8 +10,10 @@ import io
 import json
 import math
 import os
-import tempfile
-from collections.abc import Mapping, Sequence
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +29,24 @@ def create_session(path: Path, meta: Record, plan: Sequence[Record] = (), paradi
     """Make a session's folder, whole or not at all."""
     if path.exists():
         raise DataError(f"{path} exists already, and a session is never overwritten")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        draft.mkdir()
+    with whole_folder(path) as draft:
         _write_new(draft / layout.META, _json({"format_version": layout.FORMAT_VERSION, **meta}, indent=1))
         _write_new(draft / layout.PLAN, _json(plan))
         _write_new(draft / layout.PARADIGM, paradigm_text.encode())
         _sync_folder(draft)
-        draft.rename(path)
     _sync_folder(path.parent)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """A draft to fill, which then becomes `path`. A temporary directory would be private to one Windows account."""
+    draft = path.with_name(f".new-{secrets.token_hex(6)}")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 class RunWriter:

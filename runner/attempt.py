@@ -12,63 +12,88 @@ from ..analysis.session_writer import RunWriter
 from ..hardware import keys
 from .engine.trial import Trial
 from .engine.ways import Timing
+from .language.kinds import Mistake
 from .language.scope import Scope, Values, columns, packed
 from .language.states import END
 from .loop import FrameLoop, Recording
 from .materials import generate, read_picture
 from .schedule import Schedule
 
+PARADIGM_ERROR = "paradigm_error"
+
 
 class Attempt:
-    """Making one does all the slow work: draws, generators, pictures and scenes."""
-
-    def __init__(self, schedule: Schedule, timing: Timing, writer: RunWriter, mouse: complex) -> None:
+    def __init__(self, schedule: Schedule, timing: Timing, writer: RunWriter) -> None:
         self._schedule, self._writer, self._timing = schedule, writer, timing
         self._pictures: dict[str, np.ndarray] = {}
-        paradigm, who = schedule.paradigm, schedule.who
-        values = schedule.next_values() | {"(mouse)": mouse}
-        scope = Scope(paradigm, paradigm.phases[schedule.block.phase], values)
-        self._values = packed(values | generate(scope, schedule.key), writer.store_asset)
-        self.trial = Trial(scope, timing, self._picture)
-        shown = {
-            name: value for name, value in self._values.items() if name != "blocks" and name.isidentifier()
-        }
+        self._engine: Values = {"timing": timing._asdict()}
+        self.trial: Trial | None = None
+        self.mistake: Mistake | None = None
+        """What in the paradigm could not be worked out. It costs this attempt, and the session can go on."""
+        who, block = schedule.who, schedule.block
         self.row: Values = {
             "participant": who.participant,
             "session": who.session,
-            "phase": schedule.block.phase,
-            "block": values["block"],
+            "phase": block.phase,
+            "block": block.values["block"],
             "attempt": schedule.attempts + 1,
             "planned": schedule.planned + 1,
-        } | columns(shown, scope.phase.names.kinds)
+            "practice": block.values["practice"],
+        }
 
     def run(self, loop: FrameLoop, remember: Callable[[], Any]) -> None:
         """Run it and store it, however it ends. `remember` gives the simulated observer's state."""
-        trial, schedule, recording, engine = self.trial, self._schedule, Recording(), {}
-        self._writer.begin_attempt(self.row)
+        schedule, recording, trial = self._schedule, Recording(), None
         outcome = {"valid": False, "failure": INTERRUPTED}
         try:
-            self._play(loop, recording)
+            trial = self.trial = self._build(loop.mouse)
+            self._writer.begin_attempt(self.row)
+            self._play(trial, loop, recording)
             if keys.SKIP in loop.requests and not trial.finished:
                 trial.abort("skipped")
             if trial.finished or keys.SKIP in loop.requests:
                 results = measures(trial, self._writer.store_asset)
-                engine = schedule.consequences(trial.scope, trial.failure) | {"observer": remember()}
-                outcome = results
+                self._engine |= schedule.consequences(trial.scope, trial.failure) | {"observer": remember()}
+                self._engine["finished"], outcome = trial.finished, results
+        except Mistake as mistake:
+            self._engine |= schedule.consequences(schedule.block_scope(), PARADIGM_ERROR)
+            self.mistake, outcome = mistake, {"valid": False, "failure": PARADIGM_ERROR}
         finally:
             self.row |= outcome
-            pictures = {name: self._writer.store_asset(pixels) for name, pixels in self._pictures.items()}
-            engine |= {"values": self._values, "pictures": pictures, "timing": self._timing._asdict()}
-            samples = np.fromiter(chain.from_iterable(recording.samples), float).reshape(-1, 5)
-            streams = vars(recording) | {"samples": samples, "states": state_rows(trial)}
-            self._writer.commit_attempt(self.row, streams, engine | {"finished": trial.finished})
-        schedule.settle(self.row | {"engine": engine})
-        loop.tracker.end_trial(self.row, [visit.first_scene for visit in trial.visits if visit.first_scene])
-        for watcher in loop.watchers:
-            watcher.after_trial(self.row, schedule)
+            self._commit(recording)
+        schedule.settle(self.row | {"engine": self._engine})
+        if trial:
+            loop.tracker.end_trial(
+                self.row, [visit.first_scene for visit in trial.visits if visit.first_scene]
+            )
+            for watcher in loop.watchers:
+                watcher.after_trial(self.row, schedule)
 
-    def _play(self, loop: FrameLoop, recording: Recording) -> None:
-        trial, row = self.trial, self.row
+    def _build(self, mouse: complex) -> Trial:
+        """All the slow work: draws, generators, pictures and scenes."""
+        schedule, paradigm = self._schedule, self._schedule.paradigm
+        values = schedule.next_values() | {"(mouse)": mouse}
+        scope = Scope(paradigm, paradigm.phases[schedule.block.phase], values)
+        values = packed(values | generate(scope, schedule.key), self._writer.store_asset)
+        shown = {name: value for name, value in values.items() if name != "blocks" and name.isidentifier()}
+        self.row |= columns(shown, scope.phase.names.kinds)
+        trial = Trial(scope, self._timing, self._picture)
+        self._engine["values"] = values
+        return trial
+
+    def _commit(self, recording: Recording) -> None:
+        pictures = {name: self._writer.store_asset(pixels) for name, pixels in self._pictures.items()}
+        samples = np.fromiter(chain.from_iterable(recording.samples), float).reshape(-1, 5)
+        streams = vars(recording) | {
+            "samples": samples,
+            "states": state_rows(self.trial) if self.trial else [],
+        }
+        self._writer.commit_attempt(
+            self.row, streams, {"finished": False, "pictures": pictures} | self._engine
+        )
+
+    def _play(self, trial: Trial, loop: FrameLoop, recording: Recording) -> None:
+        row = self.row
         for watcher in loop.watchers:
             watcher.before_trial(trial, self._schedule)
         scenes = trial.rehearsal

@@ -3,12 +3,25 @@
 import io
 import signal
 import sys
+import warnings
 
 import typer
 
 from ..analysis.errors import DataError
 from ..hardware.errors import HardwareError
-from .commands import analysing, authoring, demo, fetch, importing, ledger, quality, replaying, rig, running
+from .commands import (
+    analysing,
+    authoring,
+    demo,
+    export,
+    fetch,
+    importing,
+    ledger,
+    quality,
+    replaying,
+    rig,
+    running,
+)
 from .errors import UserError
 
 app = typer.Typer(
@@ -37,6 +50,7 @@ app.command()(analysing.analyse)
 app.command()(analysing.fit)
 app.command()(analysing.power)
 app.command()(replaying.replay)
+app.add_typer(export.app, name="export")
 app.add_typer(rig.app, name="rig")
 
 
@@ -44,6 +58,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A Windows console cannot show every character.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="oculab")

@@ -9,10 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..analysis.ledger import REAL_SOURCES, Participant, free_slot, is_finished, read_ledger
-from ..analysis.session_format import META, read_meta
+from ..analysis.session_format import META, read_attempts, read_meta, run_folders
 from ..analysis.session_writer import create_session
 from ..hardware.rig import Rig, Screen
 from .devices import source_of
@@ -39,6 +39,7 @@ def new_session(
         raise UserError(f"{study} is a session. Give the study's folder, which holds the sessions.")
     study.mkdir(parents=True, exist_ok=True)
     with FileLock(study / ".lock"):
+        _set_aside_empty_sessions(study, name)
         ledger, real = read_ledger(study), source_of(rig) in REAL_SOURCES
         _check_fit(study, ledger, paradigm, name, real=real)
         known = ledger.get(name)
@@ -99,6 +100,19 @@ def versions() -> dict[str, str]:
         "python": platform.python_version(),
         "system": f"{platform.system()} {platform.release()}",
     }
+
+
+def _set_aside_empty_sessions(study: Path, name: str) -> None:
+    """A start that came to no trial, say with the wrong eye, must not block the next. Its calibrations are kept."""
+    for path in study.glob(f"sub-{name}_ses-*"):
+        if run_folders(path):
+            try:
+                with FileLock(path / ".lock", timeout=0):
+                    begun = read_attempts(path)
+            except Timeout:
+                continue
+            if not begun:
+                path.rename(study / f".empty-{path.name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
 
 
 def _setup(paradigm: Paradigm, rig: Rig) -> dict[str, Any]:

@@ -7,13 +7,16 @@ from ..analysis.session_writer import RunWriter
 from ..hardware import keys
 from ..hardware.errors import OperatorQuit
 from ..hardware.scene import Scene
-from .attempt import Attempt
+from .attempt import PARADIGM_ERROR, Attempt
 from .engine.ways import Timing
+from .errors import UserError
+from .language.kinds import Mistake
 from .loop import FrameLoop
 from .pages import PROMPT, page, show_page, show_pause
 from .schedule import Schedule
 
 MESSAGE_DURATION = 800.0
+MOST_MISTAKES_IN_A_ROW = 15  # More than a single faulty trial's attempts.
 
 
 class Flow:
@@ -30,6 +33,8 @@ class Flow:
         self._spec, scope = schedule.paradigm.spec, schedule.block_scope()
         self._foreground = scope.paint(self._spec.foreground(scope), timing.white)
         self._backdrop = Scene(scope.paint(self._spec.background(scope), timing.white))
+        self.mistakes: list[str] = []
+        self._mistakes_in_a_row = 0
         self._since_calibration: int | None = None
         self._since_drift_check = self._failures_in_a_row = 0
 
@@ -62,15 +67,29 @@ class Flow:
             self._check_drift()
 
     def _attempt(self) -> None:
-        attempt = Attempt(self._schedule, self._timing, self._writer, self._loop.mouse)
+        attempt = Attempt(self._schedule, self._timing, self._writer)
         attempt.run(self._loop, self._remember)
         failure = attempt.row["failure"]
         if failure is None:
             self._since_calibration = (self._since_calibration or 0) + 1
             self._since_drift_check, self._failures_in_a_row = self._since_drift_check + 1, 0
         self._failures_in_a_row += failure in self._spec.calibration.failures
-        if message := self._spec.failure_messages.get(failure or ""):
-            self._show(message(attempt.trial.scope), MESSAGE_DURATION)
+        if attempt.mistake:
+            self._report(attempt.mistake)
+        elif attempt.trial:
+            self._mistakes_in_a_row = 0
+            if message := attempt.trial.scope.optional(self._spec.failure_messages.get(failure or "")):
+                self._show(message, MESSAGE_DURATION)
+
+    def _report(self, mistake: Mistake) -> None:
+        text = f"{self._schedule.paradigm.source.place(mistake.trail)}: {mistake}"
+        self._writer.log(PARADIGM_ERROR, attempt=self._schedule.attempts, text=text)
+        self.mistakes.append(text)
+        self._mistakes_in_a_row += 1
+        if self._mistakes_in_a_row == MOST_MISTAKES_IN_A_ROW:
+            raise UserError(
+                f"{MOST_MISTAKES_IN_A_ROW} attempts in a row failed by a mistake in the paradigm. {text}"
+            )
 
     def _serve_operator(self) -> None:
         requests = self._loop.requests

@@ -1,6 +1,6 @@
 """A session's plan: its blocks, and each block's trials in the order of their first attempts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import product
 from math import prod
@@ -44,6 +44,8 @@ def make_plan(paradigm: Paradigm, who: Identity) -> list[Block]:
             blocks.append(block)
             if (total := total + len(block.trials) + 1) > MOST_TRIALS:
                 raise Mistake(f"a session may have at most {MOST_TRIALS:,} trials")
+    if not blocks:
+        raise Mistake("a session has no blocks")
     return blocks
 
 
@@ -74,12 +76,16 @@ def _phase_blocks(
         elif design.order == "shuffled":
             trials = [trials[index] for index in rng.permutation(len(trials))]
         balanced = _levels(design.balance, scope, (*key, number))
-        for place, trial in enumerate(trials):
-            trials[place] = dict(trial)
-            for name, levels in balanced.items():
-                deck = decks[repr((name, levels, trial, number == 0))]
-                deck += [] if deck else [levels[index] for index in rng.permutation(len(levels))]
-                trials[place][name] = deck.pop()
+        cells, trials = trials, [dict(trial) for trial in trials]
+        for name, levels in balanced.items():
+            dealt = Counter[int]()
+            for place in rng.permutation(len(trials)).tolist():
+                # Each cell goes through all the levels in turn. Of those left to it, it takes the block's rarest.
+                deck = decks[repr((name, levels, cells[place], number == 0))]
+                deck += [] if deck else rng.permutation(len(levels)).tolist()
+                deck.remove(level := min(deck, key=dealt.__getitem__))
+                dealt[level] += 1
+                trials[place][name] = levels[level]
         yield Block(phase.name, values | {"block": number, "blocks": count, "practice": number == 0}, trials)
 
 

@@ -17,13 +17,13 @@ from .bounds import overhang
 from .engine.stage import Stage
 from .engine.trial import Trial
 from .engine.visit import Visit
-from .engine.ways import Timing, Way
+from .engine.ways import Timing, Way, require_way_out
 from .language.expression import RESULT
 from .language.functions import NOTE
 from .language.kinds import Mistake
 from .language.names import used_stimuli
 from .language.paradigm import CheckedPhase, Paradigm
-from .language.scope import BLACK_LEVEL, Scope, Values
+from .language.scope import BLACK_LEVEL, Scope, Values, stream
 from .language.source import Trail
 from .materials import generate, read_picture, size_only
 from .observers import make_observer
@@ -31,7 +31,7 @@ from .pages import PROMPT, page
 from .plan import Block, Identity, counterbalancing, make_plan
 from .schedule import Schedule
 
-FEWEST_WALKS, MOST_WALKS, MOST_STEPS = 40, 60, 40
+WALKS, MOST_STEPS, MOST_GROUPS = 30, 40, 24
 BETWEEN_TRIALS = 100.0  # ms
 
 
@@ -47,10 +47,14 @@ class Rehearsal:
 def rehearse(paradigm: Paradigm, screen: Screen) -> Rehearsal:
     """Raise every mistake that is found, together with those already known."""
     walker = _Walker(paradigm, screen)
-    with walker.at(("observer",)):
-        make_observer(paradigm, Identity(0, "check", 1, 1))
+    observer = paradigm.spec.observer
+    if observer.options or not (observer.code or "").startswith(
+        "oculab.experiments."
+    ):  # Ours are slow to import.
+        with walker.at(("observer",)):
+            make_observer(paradigm, Identity(0, "check", 1, 1))
     with walker.at(("phases",) if paradigm.spec.phases else ("design",)):
-        for slot in range(1, min(len(counterbalancing(paradigm)), 4) + 1):
+        for slot in range(1, min(len(counterbalancing(paradigm)), MOST_GROUPS) + 1):
             for session in range(1, min(paradigm.spec.sessions, 10) + 1):
                 who = Identity(0, f"check{slot}", session, slot)
                 walker.found.plans[who] = make_plan(paradigm, who)
@@ -80,31 +84,34 @@ class _Walker:
 
     def walk_phase(self, phase: CheckedPhase) -> None:
         cells = self._cells(phase)
-        shows_files = any(trail[-1:] == ("file",) for trail in self.paradigm.source.places)
-        # Every picture is opened, so that none is found missing in the middle of a session.
-        if not (phase.spec.design.generate or shows_files):
-            cells = cells[:: len(cells) // MOST_WALKS + 1]
         durations = []
-        for draw, (who, block) in enumerate(islice(cycle(cells), max(len(cells), FEWEST_WALKS))):
+        for draw, (who, block) in enumerate(islice(cycle(cells), max(len(cells), WALKS))):
             with self.at((*phase.trail, "design")):
                 schedule = Schedule(self.paradigm, [block], who._replace(seed=draw))
                 scope = self._check_stimuli(schedule)
-                if draw < FEWEST_WALKS and not self.paradigm.has_faulty_parts:
+                if draw < WALKS and not self.paradigm.has_faulty_parts:
                     trial = Trial(scope, self._timing, self._picture)
                     durations.append(self._walk(trial))
                     self._check_what_follows(trial, schedule)
         self.found.trial_duration[phase.name] = fmean(durations or [0]) + BETWEEN_TRIALS
 
     def _cells(self, phase: CheckedPhase) -> list[tuple[Identity, Block]]:
-        """One block of a single trial for each different trial in the plans."""
+        """A block of one trial for each different trial in the plans, and for each group and session."""
         cells: dict[str, tuple[Identity, Block]] = {}
+        names = ["practice", *phase.spec.design.per_block]
+        # Every picture is opened, so that none is found missing in the middle of a session.
+        if any(trail[-1:] == ("file",) for trail in self.paradigm.source.places):
+            names += [*self.paradigm.spec.counterbalance, "session"]
         for who, plan in self.found.plans.items():
             for block in (block for block in plan if block.phase == phase.name):
-                around = repr([block.values[name] for name in ("practice", *phase.spec.design.per_block)])
-                for trial in block.trials:
-                    if (key := f"{around}{trial}") not in cells:
+                around = repr([block.values[name] for name in names])
+                for key, trial in [
+                    (repr(who), block.trials[0]),
+                    *((f"{around}{each}", each) for each in block.trials),
+                ]:
+                    if key not in cells:
                         cells[key] = who, block._replace(trials=[trial])
-        return list(cells.values())
+        return [cells[key] for key in stream("rehearsal").permutation(list(cells))]
 
     def _check_stimuli(self, schedule: Schedule) -> Scope:
         stimuli = self.paradigm.spec.stimuli
@@ -116,6 +123,9 @@ class _Walker:
             if stimuli[name].rank < RESULT:
                 with self.at(("stimuli", name)):
                     self._check_on_screen(stage.items(name))
+        for name, state in scope.phase.spec.trial.items():
+            if all(way.after.rank < RESULT for way in state.until if way.after):
+                require_way_out(name, scope)
         return scope
 
     def _walk(self, trial: Trial) -> float:
@@ -171,7 +181,7 @@ class _Walker:
             (trial.stage.foreground, trial.stage.background),
         )
         for formula in (*phase.spec.record.values(), *spec.failure_messages.values()):
-            formula(trial.scope)
+            trial.scope.optional(formula)
         schedule.consequences(trial.scope, None)
         scope = schedule.block_scope()
         for text in (*phase.spec.design.instructions, phase.spec.design.before_block):

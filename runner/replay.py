@@ -37,7 +37,8 @@ def stored_attempts(session: Session) -> Iterator[Stored]:
         samples, frames, inputs, states = (
             list(zip(*(column.to_pylist() for column in batch.columns[1:]))) for _, batch in batches
         )
-        yield Stored(records[batches[0][0]], Recording(samples, frames, inputs), states)
+        if "values" in (record := records[batches[0][0]])["engine"]:  # Else it could not even be built.
+            yield Stored(record, Recording(samples, frames, inputs), states)
 
 
 def replay(
@@ -86,7 +87,7 @@ def _differences(session: Session, paradigm: Paradigm, stored: Stored) -> Iterat
         trial.scope.phase.names.kinds,
     )
     # An attempt that was broken off has no verdict of the engine's own.
-    if record["engine"]["finished"] and record["failure"] != "interrupted":
+    if record["engine"]["finished"]:
         again |= measures(trial, lambda _: "")
         if not trial.finished or packed(state_rows(trial)) != packed(stored.states):
             yield "its states began or ended differently"

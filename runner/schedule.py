@@ -62,6 +62,8 @@ class Schedule:
         for name, staircase in self.paradigm.spec.staircases.items():
             track = self._staircases.get(_track(name, staircase, scope))
             scope[name] = values[name] = track["value"] if track else staircase.start(scope)
+            if staircase.per:
+                values[f"{name}_track"] = scope.optional(staircase.per)
         values |= scope.draw(scope.phase.spec.design.draw, *self.key)
         seed = int(stream(*self.key, "stimuli").integers(2**32))
         return self.block.values | self.variables | values | {"(seed)": seed}
@@ -111,12 +113,12 @@ class Schedule:
 
 
 def _track(name: str, staircase: Staircase, scope: Scope) -> str:
-    return f"{name} {staircase.per(scope)}" if staircase.per else name
+    return f"{name} {scope.optional(staircase.per)}"
 
 
 def _stepped(staircase: Staircase, scope: Scope, value: float, run: int) -> Values:
     """`run` counts the correct answers in a row since the last step, or below zero the wrong ones."""
-    correct = staircase.correct(scope)
+    correct = scope.optional(staircase.correct)
     if correct is not None:
         run = max(run, 0) + 1 if correct else min(run, 0) - 1
     if run in (staircase.down, -staircase.up):

@@ -35,6 +35,8 @@ class Outcome(NamedTuple):
     valid: int
     failed: int
     finished: bool
+    mistakes: list[str]
+    """What in the paradigm made attempts fail as `paradigm_error`."""
 
 
 def run_session(
@@ -131,7 +133,7 @@ def carry_on(
             flow.run(max_trials)
         except OperatorQuit:
             writer.log("quit", time=clock.now())
-    return Outcome(path, schedule.valid, schedule.failed, schedule.finished)
+    return Outcome(path, schedule.valid, schedule.failed, schedule.finished, flow.mistakes)
 
 
 def _tracking(rig: Rig, eye: str) -> Rig:

@@ -2,18 +2,20 @@
 
 import tempfile
 from collections.abc import Mapping
-from math import ceil
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
+from PIL.Image import Image
 
 from ..hardware import keys
 from ..hardware.display import Input
+from ..hardware.geometry import Projection
 from ..hardware.rig import Screen
 from ..hardware.scene import Beep, Scene
 from ..hardware.snapshot import snapshot
+from .bounds import overhang
 from .engine.trial import Trial
 from .engine.ways import Way
 from .errors import UserError
@@ -26,6 +28,13 @@ from .watcher import Watcher
 
 COLUMNS, MOST_PANELS = 3, 12
 PANEL = 4.2  # inches
+
+
+class _Panel(NamedTuple):
+    title: str
+    span: str
+    picture: Image
+    caption: str
 
 
 class _Scout(Watcher):
@@ -57,35 +66,54 @@ def draw_storyboard(paradigm: Paradigm, screen: Screen, seed: int, out: Path) ->
     rig = load_rig("headless").model_copy(update={"screen": screen})
     with tempfile.TemporaryDirectory() as scratch:
         run_session(paradigm, rig, "preview", scratch, seed=seed, watchers=[scout], virtual=True)
-    if not scout.found:
+    if not any(len(scenes) > 1 for _, scenes in scout.found.values()):
         raise UserError("The simulated observer completed no trial to draw. Try `oculab pilot`.")
-    rows = [
-        [(phase, trial, number, scenes[number]) for number in range(len(scenes[:-1][:MOST_PANELS]))][
-            start : start + COLUMNS
-        ]
-        for phase, (trial, scenes) in scout.found.items()
-        for start in range(0, min(len(scenes) - 1, MOST_PANELS), COLUMNS)
+    rows: list[list[_Panel]] = []
+    for phase, (trial, scenes) in scout.found.items():
+        panels = _panels(f"{phase}: " * (len(paradigm.phases) > 1), trial, scenes[:-1][:MOST_PANELS], screen)
+        rows += [panels[start : start + COLUMNS] for start in range(0, len(panels), COLUMNS)]
+    _lay_out(figure, paradigm.spec.title or paradigm.spec.name, rows, screen.height / screen.width)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(out, dpi=150)
+
+
+def _panels(prefix: str, trial: Trial, scenes: list[Scene], screen: Screen) -> list[_Panel]:
+    """All show the same middle part of the screen: as little as holds the stimuli, so that small ones can be seen."""
+    whole = Projection(screen).corner
+    items = [item for scene in scenes for item in scene.items]
+    share = next(
+        (s for s in (0.4, 0.55, 0.7, 0.85) if not any(overhang(item, 0.9 * s * whole) for item in items)), 1
+    )
+    part = screen.model_copy(update={"width": share * screen.width, "height": share * screen.height})
+    span = f"{2 * Projection(part).corner.real:.0f} deg across"
+    return [
+        _Panel(
+            f"{prefix}{number + 1}. {visit.name} ({visit.duration:.0f} ms here)",
+            span if number == 0 else "",
+            snapshot(scene, part),
+            _caption(trial, number, scene),
+        )
+        for number, (visit, scene) in enumerate(zip(trial.visits, scenes))
     ]
-    captions = [[_caption(trial, number, scene) for _, trial, number, scene in row] for row in rows]
-    picture = (PANEL - 0.3) * screen.height / screen.width
-    heights = [picture + 0.65 + 0.16 * max(text.count("\n") + 1 for text in row) for row in captions]
-    width, height = PANEL * max(map(len, rows)), sum(heights) + 0.5
+
+
+def _lay_out(figure: Figure, title: str, rows: list[list[_Panel]], proportion: float) -> None:
+    """In inches, since captions differ in length."""
+    picture = (PANEL - 0.3) * proportion
+    heights = [picture + 0.8 + 0.16 * max(panel.caption.count("\n") for panel in row) for row in rows]
+    width, height = PANEL * COLUMNS, sum(heights) + 0.5
     figure.set_size_inches(width, height)
-    figure.suptitle(paradigm.spec.title or paradigm.spec.name, y=1 - 0.12 / height, parse_math=False)
+    figure.suptitle(title, y=1 - 0.12 / height, parse_math=False)
     for place, row in enumerate(rows):
         bottom = height - 0.85 - sum(heights[:place]) - picture
-        for column, (phase, trial, number, scene) in enumerate(row):
+        for column, panel in enumerate(row):
             box = (column * PANEL + 0.15) / width, bottom / height, (PANEL - 0.3) / width, picture / height
             axes = figure.add_axes(box, xticks=[], yticks=[])
-            axes.imshow(snapshot(scene, screen), aspect="auto")
-            visit, prefix = trial.visits[number], f"{phase}: " if len(paradigm.phases) > 1 else ""
-            axes.set_title(
-                f"{prefix}{number + 1}. {visit.name} ({visit.duration:.0f} ms here)", loc="left", fontsize=10
-            )
+            axes.imshow(panel.picture, aspect="auto")
+            axes.set_title(panel.title, loc="left", fontsize=10)
+            axes.set_title(panel.span, loc="right", fontsize=7, color="grey")
             style = {"va": "top", "fontsize": 8, "linespacing": 1.35, "parse_math": False}
-            axes.text(0, -0.03, captions[place][column], transform=axes.transAxes, **style)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(out, dpi=ceil(800 / PANEL))
+            axes.text(0, -0.03, panel.caption, transform=axes.transAxes, **style)
 
 
 def _caption(trial: Trial, number: int, scene: Scene) -> str:

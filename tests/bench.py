@@ -55,7 +55,7 @@ class Stand(Display):
 
 
 def trace(*moves, until=3000, lost=(), missing=()):
-    """1 kHz gaze from the centre. A move is a 40 ms saccade (start, vector), or even motion (start, vector, duration)."""
+    """Gaze from the centre. A move is a 40 ms saccade (start, vector), or even motion (start, vector, duration)."""
     time = np.arange(-50.0, until)
     gaze = np.zeros(len(time), complex)
     for start, vector, *duration in moves:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MODELS = ("general", "mixture", "uncertainty", "pursuit", "qlearning", "decode")
 TABLE_MODELS = ("mixture", "qlearning", "decode")
+GAZE_MEASURES = ["saccade_count", "mean_saccade_amplitude", "mean_fixation_duration"]  # Of the general model.
 
 Tables = dict[str, "pd.DataFrame"]
 

@@ -102,7 +102,7 @@ stimuli:
   squares:
     type: group
     copies: 5
-    role: "{'distractor' if index + 1 == distractor_offset and distractor else 'other'}"
+    role: "{'distractor' if index + 1 == distractor_offset and distractor != none else 'other'}"
     at: polar(ring_radius, 90 deg + 60 deg * (target_place + index + 1))
     parts:
       - type: rectangle
@@ -195,7 +195,7 @@ phases:
         Z is vertical, and M is horizontal.
       factors:
         distractor: [none, high, low]
-      repeats: (20 if practice else search_trials) / (4 if distractor else 2)
+      repeats: (20 if practice else search_trials) / (2 if distractor == none else 4)
       balance:
         line: [vertical, horizontal]
         target_place: sequence(0, 5)        # Anticlockwise from the top.
@@ -233,7 +233,7 @@ phases:
       correct: key == (z if line == vertical else m)
       first_saccade: >-
         none if landing_offset == none else 'target' if landing_offset == 0
-        else 'distractor' if landing_offset == distractor_offset and distractor else 'other'
+        else 'distractor' if landing_offset == distractor_offset and distractor != none else 'other'
       saccade_latency: search.first_latency
       landing: search.first_landing
 

@@ -108,6 +108,8 @@ def simulate(
         )
     valid, failed = sum(each.valid for each in outcomes), sum(each.failed for each in outcomes)
     echo(f"Simulated {len(outcomes)} sessions in {out}: {valid} valid trials, and {failed} failed attempts.")
+    if _tell_mistakes([text for each in outcomes for text in each.mistakes]):
+        raise Exit(1)
     if not valid:
         raise UserError(
             f"The observer completed no trial. `oculab analyse {out} --out DIR` counts the reasons."
@@ -117,7 +119,7 @@ def simulate(
 def run_and_tell(
     paradigm: "Paradigm", rig: "Rig", participant: str, study: Path, *, quiet: bool = False, **options: Any
 ) -> None:
-    from ...hardware.errors import LinkLost
+    from ...hardware.errors import HardwareError
     from ..aftercare import aftercare
     from ..session import run_session
     from ..terminal import TerminalProgress
@@ -126,7 +128,7 @@ def run_and_tell(
     try:
         with progress_bar("Trials") as terminal.progress:
             outcome = run_session(paradigm, rig, participant, study, watchers=[terminal], **options)
-    except (KeyboardInterrupt, LinkLost, OSError) as error:
+    except (KeyboardInterrupt, HardwareError, UserError, OSError) as error:
         if not terminal.session:
             raise
         cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"Error: {str(error).rstrip('.')}"
@@ -140,9 +142,16 @@ def run_and_tell(
     echo(f"{outcome.path}: {outcome.valid} valid trials, and {outcome.failed} failed attempts.")
     if not (outcome.finished or quiet):
         echo("The session is unfinished. --resume goes on with it.")
-    all_well = True
+    all_well = not _tell_mistakes(outcome.mistakes)
     for well, line in aftercare(outcome.path, rig, report=not quiet):
         echo(line, err=not well)
         all_well &= well
     if not all_well:
         raise Exit(1)
+
+
+def _tell_mistakes(mistakes: list[str]) -> bool:
+    if mistakes:
+        echo(f"{len(mistakes)} attempts failed as paradigm_error, by a mistake in the paradigm:", err=True)
+        echo("\n".join(list(dict.fromkeys(mistakes))[:5]), err=True)
+    return bool(mistakes)

@@ -8,6 +8,9 @@ from ..language.states import GazeRules
 
 SETTLED = 0.03  # After a blink or gap, no movement counts until the eye has been slower than this
 SETTLING = 8.0  # for this many ms: the opening lid is no saccade, and a movement's unseen start has no date.
+LONGEST_GAP_IN_FLIGHT = (
+    25.0  # ms; after a longer one, where the eye rests need not be where the saccade ended
+)
 
 
 @dataclass
@@ -97,7 +100,10 @@ class Gaze:
     def finish(self, saccade: Saccade, speed: float) -> bool:
         """Look for the saccade's end among the samples not yet searched, and say whether it has ended."""
         while saccade.offset is None and saccade.seen_to < len(self.speeds):
-            if self.speeds[index := saccade.seen_to] < speed:
+            index = saccade.seen_to
+            if self.times[index] - self.times[index - 1] > LONGEST_GAP_IN_FLIGHT:
+                break
+            if self.speeds[index] < speed:
                 saccade.offset = self.times[index] - self.span // 2 * self.interval
                 saccade.landing = self.points[index]
                 saccade.peak_speed = max(

@@ -15,7 +15,7 @@ import numpy as np
 from ...hardware.display import Input
 from ...hardware.scene import Item, Scene
 from ...hardware.tracker import Sample
-from ..language.kinds import Mistake
+from ..language.kinds import Key, Mistake
 from ..language.scope import Scope
 from ..language.states import END
 from ..language.structure import destination
@@ -23,7 +23,7 @@ from .gaze import Gaze
 from .pointer import Pointer
 from .stage import Stage
 from .visit import Visit
-from .ways import Timing, Way
+from .ways import Timing, Way, require_way_out
 
 LONGEST_WAIT = 50.0  # ms that a decision waits for samples which may still change it
 MOST_UNSEEN_STATES = 200
@@ -47,7 +47,7 @@ class Trial:
         self._entered: dict[str, float] = {}
         self._on_screen: Scene | None = None
         self._areas: list[Item] = []
-        self._unseen = 0
+        self._unseen: list[Visit] = []
         scope.result = self._result
         self.rehearsal = [self._rehearse(name) for name in self._states]
         """Each state's scene as far as it is known beforehand, for the display to prepare."""
@@ -121,7 +121,7 @@ class Trial:
                     (name for name in spec.click or () if scene and self.pointer.is_on(name, scene)), None
                 )
                 matches = bool(clicked or not spec.click)
-            key = event.key if event.kind == "key" else None
+            key = Key(event.key) if event.kind == "key" else None
             if (
                 matches
                 and way.window_holds
@@ -132,7 +132,9 @@ class Trial:
     def shown(self, time: float, missed: int) -> None:
         """The refresh came at this time, after `missed` that went by without a swap."""
         visit, scene = self.visit, self.scene()
-        self._unseen = 0
+        while self._unseen:
+            if (skipped := self._unseen.pop()) is not visit:
+                skipped.start, skipped.duration = time, 0.0
         if scene is not self._on_screen:
             self._on_screen, self._areas = scene, [item for item in scene.items if item.role == "area"]
         if visit.start is None:
@@ -165,6 +167,7 @@ class Trial:
         for number, spec in enumerate(state.until if state else ()):
             visit.ways.append(Way(number, spec, self.scope, self.stage, self.gaze, self.timing))
         visit.watching = [way for way in visit.ways if way.spec.by_gaze or way.spec.window]
+        require_way_out(name, self.scope)
         self._timers = sorted((way for way in visit.ways if way.spec.by_time), key=lambda way: way.after)
         self._deadline, self._scene = inf, None
         live = [name for name in state.show if self.stage.is_live(name)] if state else []
@@ -173,8 +176,8 @@ class Trial:
         """Whether each sample changes the scene."""
         self.awaits_gaze = self.follows_gaze or any(way.spec.by_gaze for way in visit.ways)
         """Whether a sample may change the scene."""
-        self._unseen += 1
-        if self._unseen > MOST_UNSEEN_STATES:
+        self._unseen.append(visit)
+        if len(self._unseen) > MOST_UNSEEN_STATES:
             raise Mistake(f"state {name!r} is part of a loop in which no state lasts a refresh")
         for way in self._timers:
             if way.after == 0 and self._take(visit, way, None, None):
@@ -224,24 +227,28 @@ class Trial:
             spec.saccade_starts or spec.gaze_leaves or (spec.saccade_ends and fail)
         ) and self._rules.blink_window:
             self._lid_until = self.gaze.time + self._rules.blink_window
-        self.failure = self.failure or fail
+        if before["taken"] and _is_planned(before["taken"]):
+            self.failure = visit.failure_before  # What followed from the overruled way does not count.
+        visit.failure_before, self.failure = self.failure, self.failure or fail
         if not _is_planned(way):
             # Its screen stays up until the next refresh. In that time only lost data can still count.
             visit.watching = [
                 each for each in visit.watching if each.spec.fail and (each.spec.blink or each.spec.gap)
             ]
             visit.watching = [] if fail else visit.watching
-        if self.visit is visit or self.visit.name != onward:
+        if self.visit is visit or self.visit.name != onward or self.visit.start is None:
             self._abandon_after(visit)
             self._enter(onward)
+        self._scene = None
         return True
 
     def _abandon_after(self, visit: Visit) -> None:
         """A late sample has overruled the way by which `visit` was left: what followed judges nothing more."""
         if self.visit is not visit:
             self.visit.watching, self.visit.closed = [], True
-            if self.visit.start is None:
-                self._latest.pop(self.visit.name, None)
+            for unseen in self._unseen:
+                self._latest.pop(unseen.name, None)
+            self._unseen = []
 
     def _stop(self) -> None:
         for visit in self.visits[-3:]:
@@ -257,8 +264,8 @@ class Trial:
     def _note_areas(self) -> None:
         for area in self._areas:
             if area.contains(self.gaze.point):
-                self._dwell[area.name] += self.gaze.interval
-                self._entered.setdefault(area.name, self.gaze.time)
+                self._dwell[name := area.name.partition(".")[0]] += self.gaze.interval
+                self._entered.setdefault(name, self.gaze.time)
 
     def _rehearse(self, name: str) -> Scene:
         try:

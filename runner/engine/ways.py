@@ -12,6 +12,8 @@ from .adaptive import AdaptiveDetector
 from .gaze import Gaze, Saccade
 from .stage import Stage
 
+LONGEST_BLINK = 500.0  # ms; an eye that is lost for longer does not count as fixating
+
 
 class Timing(NamedTuple):
     """What a trial needs to know of its rig. A session stores it for replay."""
@@ -26,6 +28,18 @@ class Timing(NamedTuple):
 def refreshes(duration: float, period: float) -> int:
     """A display duration in whole refreshes. What should be seen at all gets at least one."""
     return max(round(duration / period), int(duration > 0))
+
+
+def require_way_out(name: str, scope: Scope) -> None:
+    """An empty cell in a trial list can take away a state's only duration."""
+    ways = state.until if (state := scope.phase.spec.trial.get(name)) else []
+    if ways and not any(
+        way.by_hand or (way.by_time and (not way.after or way.after(scope) is not None)) for way in ways
+    ):
+        raise Mistake(
+            f"state {name!r} has no way out, since its duration is `none`",
+            (*scope.phase.trail, "trial", name),
+        )
 
 
 class Way:
@@ -64,11 +78,21 @@ class Way:
         if not self.spec.window:
             return self._event() if self._event else None
         gaze = self._gaze
-        if self.radius is None:
-            inside = any(item.contains(gaze.point) for item in self._items)
-        else:
-            inside = self.centre is not None and abs(gaze.point - self.centre) <= self.radius
-        if inside != self._wants_inside or gaze.lost_since is not None:
+        if self.spec.saccade_ends and self._event:  # It is the landing that must be in the window.
+            moment, landing = self._event(), self.saccade and self.saccade.landing
+            return (
+                moment
+                if isinstance(landing, complex) and self._contains(landing) == self._wants_inside
+                else None
+            )
+        if (lost := gaze.lost_since) is not None:
+            self._since = None
+            return (
+                lost
+                if self.spec.gaze_leaves and self.spec.fail and gaze.time - lost >= LONGEST_BLINK
+                else None
+            )
+        if self._contains(gaze.point) != self._wants_inside:
             self._since = None
             return None
         if self._since is None or gaze.gap:
@@ -76,6 +100,11 @@ class Way:
         if gaze.time - self._since < self.held:
             return None
         return self._event() if self._event else gaze.time
+
+    def _contains(self, point: complex) -> bool:
+        if self.radius is None:
+            return any(item.contains(point) for item in self._items)
+        return self.centre is not None and abs(point - self.centre) <= self.radius
 
     @property
     def window_holds(self) -> bool:

@@ -39,6 +39,7 @@ class Expression:
     def __init__(self, raw: Any, expected: Kind = ANY, *, template: bool = False) -> None:
         self.raw, self.expected = raw, expected
         self.names: list[str] = []
+        self.compared: list[str] = []
         self.random, self.size = False, 0
         # Checking fills these in: what it gives, when that can be known, and its size with definitions written out.
         self.kind, self.rank, self.expanded = ANY, 0, 0
@@ -52,7 +53,8 @@ class Expression:
 
     def __call__(self, scope: Scope) -> Any:
         try:
-            return self._node.run(scope)
+            value = self._node.run(scope)
+            return kinds.as_point(value) if self.expected is kinds.POINT else value
         except Mistake as mistake:
             mistake.trail = mistake.trail or self.trail
             raise
@@ -136,15 +138,16 @@ class Expression:
                 factor = _constant(-1 if isinstance(sign, ast.USub) else 1, NUMBER)
                 return _arithmetic(ast.Mult, factor, self._compile(operand))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                inner = self._compile(operand)
+                inner = _test(self._compile(operand))
                 return Node(lambda scope: not inner.run(scope), _giving(NUMBER, [inner]))
             case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
                 return _arithmetic(type(op), self._compile(node.left), self._compile(node.right))
             case ast.BoolOp(op=op, values=values):
                 return _logic(
-                    all if isinstance(op, ast.And) else any, [self._compile(each) for each in values]
+                    all if isinstance(op, ast.And) else any, [_test(self._compile(each)) for each in values]
                 )
             case ast.Compare(left=left, ops=ops, comparators=others):
+                self.compared += [side.id for side in (left, *others) if isinstance(side, ast.Name)]
                 sides = [self._compile(side) for side in (left, *others)]
                 return _logic(all, [_comparison(type(op), *sides[n : n + 2]) for n, op in enumerate(ops)])
             case ast.IfExp():
@@ -239,6 +242,17 @@ def _list(items: list[Node]) -> Node:
     )
 
 
+def _test(node: Node) -> Node:
+    """Any text would count as true, even `no`."""
+
+    def kind(lookup: Lookup) -> Kind:
+        if node.kind(lookup) == TEXT:
+            raise Mistake("text is neither true nor false. Compare it, as in `cued == yes`")
+        return NUMBER
+
+    return Node(node.run, kind)
+
+
 def _logic(combine: Callable[..., bool], parts: list[Node]) -> Node:
     if len(parts) == 1:
         return parts[0]
@@ -298,7 +312,7 @@ def _comparison(op: type, left: Node, right: Node) -> Node:
 
 def _choice(test: Node, yes: Node, no: Node) -> Node:
     def kind(lookup: Lookup) -> Kind:
-        test.kind(lookup)
+        _test(test).kind(lookup)
         branches = yes.kind(lookup), no.kind(lookup)
         return kinds.COLOUR if set(branches) == {TEXT, kinds.LUMINANCE} else kinds.common(*branches)
 
@@ -336,6 +350,7 @@ def _call(name: str, arguments: list[Node]) -> Node:
         values = [argument.run(scope) for argument in arguments]
         if any(value is None for value in values):
             return None
+        values = list(map(kinds.as_point, values)) if kinds.POINT in function.takes else values
         return function.call(scope[function.needs], *values) if function.needs else function.call(*values)
 
     def kind(lookup: Lookup) -> Kind:

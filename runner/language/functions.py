@@ -8,7 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...hardware.colour import Colour, from_lch, from_srgb
-from .kinds import ANGLE, ANY, COLOUR, LIST, NUMBER, POINT, TEXT, ZERO, Kind, Mistake, common, require
+from .kinds import (
+    ANGLE,
+    ANY,
+    COLOUR,
+    LIST,
+    NUMBER,
+    POINT,
+    RATE,
+    SPEED,
+    TEXT,
+    ZERO,
+    Kind,
+    Mistake,
+    common,
+    require,
+)
 
 LONGEST_SEQUENCE = 100_000
 SAME, ITEM = Kind("same"), Kind("item")  # Numbers in any one unit; and whatever the first argument holds.
@@ -32,6 +47,8 @@ class Function(NamedTuple):
                 same = common(same, found)
             else:
                 require(found, expected)
+        if self.call in (round, math.floor) and same in (SPEED, RATE):
+            raise Mistake("divide a speed or rate by its unit first, as in `round(speed / 1 deg/s)`")
         if self.gives == ITEM:
             return arguments[0].item or ANY
         return same if self.gives == SAME else arguments[0] if self.gives == LIST else self.gives
@@ -84,9 +101,9 @@ _ALL = [
     ),
     Function("sin(angle)", "Sine", (ANGLE,), NUMBER, lambda angle: math.sin(math.radians(angle))),
     Function("cos(angle)", "Cosine", (ANGLE,), NUMBER, lambda angle: math.cos(math.radians(angle))),
-    Function("sqrt(number)", "Square root", (NUMBER,), NUMBER, math.sqrt),
+    Function("sqrt(number)", "Square root", (NUMBER,), NUMBER, lambda n: math.sqrt(n) if n >= 0 else None),
     Function("exp(number)", "Exponential", (NUMBER,), NUMBER, math.exp),
-    Function("log(number)", "Natural logarithm", (NUMBER,), NUMBER, math.log),
+    Function("log(number)", "Natural logarithm", (NUMBER,), NUMBER, lambda n: math.log(n) if n > 0 else None),
     Function("abs(value)", "Its size", (SAME,), SAME, abs),
     Function("sign(value)", "-1, 0 or 1", (SAME,), NUMBER, lambda value: (value > 0) - (value < 0)),
     Function("round(value)", "The nearest whole number", (SAME,), SAME, round),

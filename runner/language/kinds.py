@@ -68,12 +68,28 @@ def list_of(kinds: list[Kind]) -> Kind:
 def require(found: Kind, expected: Kind) -> None:
     if expected == COLOUR and found in (TEXT, LUMINANCE):
         return
+    if expected == POINT and found.name == "list" and found.item in (ANGLE, ZERO):
+        return
     try:
         common(found, expected)
     except Mistake:
         unit = units.unit_name(expected.unit) if expected.name == "number" and expected.unit else ""
         hint = f" Write the unit after the number, as in `2 {unit}`" if unit and found == NUMBER else ""
         raise Mistake(f"expected {expected}, got {found}.{hint}".rstrip(".")) from None
+
+
+class Key(str):
+    """A key's name. It equals the same name in any letter case, and a digit key equals its number."""
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == str(other).lower()
+
+    __hash__ = str.__hash__
+
+
+def as_point(value: Any) -> Any:
+    """`[x, y]` serves wherever a position is needed."""
+    return complex(*value) if isinstance(value, list) else value
 
 
 def literal(raw: Any) -> tuple[Any, Kind]:

@@ -40,9 +40,12 @@ STATE_RESULTS = {
     "reached": Builtin(NUMBER, "Whether the trial got there"),
     "start": Builtin(TIME, "The refresh that first showed it"),
     "duration": Builtin(TIME, "From that refresh to the next state's first"),
-    "latency": Builtin(TIME, "From that refresh to the event that ended it: a saccade's onset, a key press"),
+    "latency": Builtin(
+        TIME,
+        "From that refresh to the event that ended it: a saccade's onset, a key press; `none` on a timeout",
+    ),
     "detected": Builtin(TIME, "From that refresh to the sample at which the event was recognised"),
-    "key": Builtin(TEXT, "The key that ended it"),
+    "key": Builtin(ANY, "The key that ended it"),
     "clicked": Builtin(TEXT, "The stimulus whose click ended it"),
     "gaze": Builtin(POINT, "Gaze when it ended"),
     "mouse": Builtin(POINT, "The mouse when it ended"),
@@ -75,6 +78,7 @@ COLUMNS = {
     "longest_gap",
     "lost_samples",
 }
+ENGINE_FAILURES = ("too_early", "blink", "timed_out", "skipped")
 _GIVES = {"array": ANY, "number": NUMBER, "text": TEXT, "deg": ANGLE, "ms": TIME}
 
 
@@ -85,10 +89,13 @@ class Names:
         self, source: Source, spec: ParadigmFile, phase: Phase, trail: Trail, left_out: list[Trail]
     ) -> None:
         self.kinds: dict[str, Kind] = {}
-        self.words: set[str] = {*colormap, *spec.colours}
+        self.words: set[str] = {*colormap, *spec.colours, *ENGINE_FAILURES}
         """Text that may stand without quotes: colours, keys, failures, and the levels of factors."""
         self.formulas: dict[str, Expression] = {}
         """What is worked out whenever it is used."""
+        self.foreign: set[Expression] = set()
+        """Shared expressions that use another phase's names, and so do not apply in this one."""
+        self._level_words: set[str] = set()
         self._source, self._spec, self._phase, self._trail = source, spec, phase, trail
         self._ranks: dict[str, int] = {}
         self._trails: dict[str, Trail] = {}
@@ -100,7 +107,26 @@ class Names:
         for name in [*self._eager, *self.formulas]:
             self._kind(name)
         for where, expression, limit, may_draw in self._pending:
-            self._check(where, expression, limit, may_draw=may_draw)
+            if where[0] in ("staircases", "observer", "failure_messages") and self._is_foreign(expression):
+                self.foreign.add(expression)
+            else:
+                self._check(where, expression, limit, may_draw=may_draw)
+
+    @property
+    def columns(self) -> list[str]:
+        """What a trial records under the paradigm's own names."""
+        kept = [
+            name
+            for name, where in self._trails.items()
+            if not {"parameters", "define", "stimuli"} & {*where[:-1]}
+        ]
+        return [
+            name + end for name in kept for end in (("_x", "_y") if self.kinds.get(name) == POINT else ("",))
+        ]
+
+    def _is_foreign(self, expression: Expression) -> bool:
+        owners = {name.partition(".")[0] for name in expression.names} - _own_names(self._phase)
+        return any(owners & _own_names(other) for other in self._spec.phases.values())
 
     def _declare_all(self) -> None:
         spec, phase, design, here = self._spec, self._phase, self._phase.design, (*self._trail, "design")
@@ -168,7 +194,7 @@ class Names:
         exits = [way for state in phase.trial.values() for way in state.until]
         self.words |= {
             *spec.stimuli,
-            *(word for way in exits for word in [way.fail or "blink", *(way.key or ())]),
+            *(word for way in exits for word in [*filter(None, [way.fail]), *(way.key or ())]),
         }
         self._expect(phase, self._trail, "trial", "update", limit=LIVE + 1)
         self._expect(spec.staircases, ("staircases",), only=("correct",), limit=LIVE + 1)
@@ -182,14 +208,20 @@ class Names:
         self.kinds[name], self._ranks[name] = kind, rank
 
     def _is_free(self, where: Trail) -> bool:
-        name = str(where[-1])
+        name, what = str(where[-1]), "column name" if "conditions" in where else "name"
         if (
             name in BUILTINS
             or name in COLUMNS
             or keyword.iskeyword(name)
             or name in ("true", "false", "none")
         ):
-            self._source.complain(where, f"The name {name!r} is taken by the language. Choose another.")
+            self._source.complain(where, f"The {what} {name!r} is taken by the language. Choose another.")
+        elif (
+            name.endswith("_onset") and name[:-6] in (*self._phase.trial, "end") and where[0] != "parameters"
+        ):
+            self._source.complain(
+                where, f"The column {name!r} holds the start of that state. Choose another name."
+            )
         elif name in self._trails:
             line = self._source.place(self._trails[name]).line
             self._source.complain(where, f"The name {name!r} is defined on line {line} too. Choose another.")
@@ -219,6 +251,8 @@ class Names:
 
     def _literal(self, where: Trail, raw: Any) -> Kind:
         self.words.update(_texts(raw))
+        if where[-2] in ("factors", "balance", "counterbalance"):
+            self._level_words.update(_texts(raw))
         try:
             return kinds.literal(raw)[1]
         except Mistake as mistake:
@@ -276,6 +310,8 @@ class Names:
                 if self._ranks[name] >= limit:
                     raise Mistake(f"{name!r} is not known yet when this is worked out")
                 expression.rank = max(expression.rank, self._ranks[name])
+            if unclear := self._level_words & self._trails.keys() & set(expression.compared):
+                raise Mistake(f"{min(unclear)!r} is both a level and a name. Quote the level, or rename one")
             inner = [self.formulas[name].expanded for name in expression.names if name in self.formulas]
             expression.expanded = expression.size + sum(inner)
             if expression.expanded > MOST_EXPANDED_NODES:
@@ -298,6 +334,13 @@ def used_stimuli(phase: Phase) -> Iterator[str]:
         yield from state.show
         for way in state.until:
             yield from filter(None, [way.window, *(way.click or ())])
+
+
+def _own_names(phase: Phase) -> set[str]:
+    design, rows = phase.design, phase.design.conditions
+    given = [name for generator in design.generate for name in generator.gives]
+    drawn = [*design.per_block, *design.factors, *design.balance, *design.draw, *given]
+    return {*drawn, *(rows[0] if isinstance(rows, list) else ()), *phase.trial, *phase.define, *phase.record}
 
 
 def _texts(raw: Any) -> Iterator[str]:

@@ -17,7 +17,7 @@ from .kinds import Mistake, for_people, literal
 from .names import Names
 from .schema import ParadigmFile, Phase
 from .source import Source, Trail, overlay, parse_source, read_source
-from .structure import check_structure
+from .structure import check_references, check_structure
 from .validation import validate
 
 MOST_BASES = 10
@@ -155,7 +155,12 @@ def _inline_trial_lists(source: Source) -> None:
         if isinstance(design, dict) and isinstance(name := design.get("conditions"), str):
             where = (*trail, "design", "conditions")
             try:
-                name = Expression(name, template=True)(source.data.get("parameters") or {})
+                template, parameters = Expression(name, template=True), source.data.get("parameters") or {}
+                if other := set(template.names) - set(parameters):
+                    raise Mistake(
+                        f"its name may use parameters, but not {min(other)!r}. Use one list, and `exclude`."
+                    )
+                name = template(parameters)
                 design["conditions"] = _read_rows(Path(source.place(where).file).parent / name)
             except (DataError, Mistake) as error:
                 source.complain(where, f"conditions: {error}")
@@ -173,6 +178,7 @@ def _read_rows(path: Path) -> list[dict[str, Any]]:
             None if cell != cell else int(cell) if isinstance(cell, float) and cell.is_integer() else cell
             for cell in cells.tolist()
         ]
+        values = [{"true": True, "false": False}.get(str(value).lower(), value) for value in values]
         columns[name] = [f"{value} {match[2]}" if match and value is not None else value for value in values]
     return [dict(zip(columns, row)) for row in zip(*columns.values())]
 
@@ -188,4 +194,7 @@ def _checked(source: Source, folder: Path) -> Paradigm:
         trail = ("phases", name) if spec.phases else ()
         check_structure(source, spec, phase, trail, left_out)
         phases[name] = CheckedPhase(name, phase, Names(source, spec, phase, trail, left_out), trail)
-    return Paradigm(spec, source, phases, folder, has_faulty_parts=len(source.problems) > harmless)
+    has_faulty_parts = len(source.problems) > harmless
+    if not has_faulty_parts:
+        check_references(source, spec, [phase.names for phase in phases.values()])
+    return Paradigm(spec, source, phases, folder, has_faulty_parts)

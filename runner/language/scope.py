@@ -52,6 +52,10 @@ class Scope(dict[str, Any]):
             self[RNG] = stream(*key)
         return formula(self)
 
+    def optional(self, formula: Expression | None) -> Any:
+        """The value of a formula that may be absent, or belong to another phase."""
+        return formula(self) if formula and formula not in self.phase.names.foreign else None
+
     def paint(self, value: Any, white: float | None) -> Colour:
         """A colour from what a colour field gave: a colour, a name, or a luminance on a screen with this white."""
         if isinstance(value, str) and value in self.paradigm.spec.colours:

@@ -53,7 +53,7 @@ class Exit(Settings):
     gaze_on: str | None = None
     """Gaze is within `radius` of this stimulus's centre, or without a radius on its shape."""
     gaze_leaves: str | None = None
-    """The opposite. Lost gaze is neither on nor off."""
+    """The opposite. Lost gaze is neither on nor off, but with `fail`, half a second of it fails the attempt."""
     radius: Angle | None = None
     """For `gaze_on` and `gaze_leaves`."""
     held: Time | None = Field(default=None, alias="for")

@@ -50,6 +50,7 @@ class GeneralObserver(Observer):
         super().before_trial(trial, schedule)
         lapses = ["blink", "glance", "early", "late"]
         self.lapse = lapses[self.rng.integers(len(lapses))] if self.rng.random() < self.lapses else None
+        self._remembered: list[Item] = []
         self.aim, self._looking_around, self._has_chosen = self.eye.position, False, False
 
     def see(self, view: View) -> None:
@@ -57,6 +58,8 @@ class GeneralObserver(Observer):
         if self._looking_around:
             self.eye.cancel()
         self._looking_around = False
+        peripheral = [item for item in view.scene.items if item.opacity and abs(item.at - self.aim) > 1]
+        self._remembered = view.with_role("goal") or peripheral or self._remembered
         window = next((way for way in wanted if way.spec.gaze_on), None)
         if any(way.spec.saccade_starts or way.spec.gaze_leaves for way in wanted):
             self.make_saccade(view)
@@ -83,11 +86,11 @@ class GeneralObserver(Observer):
         return latency + 400 if self.lapse == "late" else latency
 
     def make_saccade(self, view: View) -> None:
-        """To the `goal`, or else to the farthest thing shown. A `distractor` slows it, or captures it first."""
+        """To the `goal`, or the farthest thing shown or remembered. A `distractor` slows or captures it."""
         visible = [item for item in view.scene.items if item.opacity and not isinstance(item.shape, Beep)]
-        goals = view.with_role("goal") or sorted(visible, key=lambda item: -abs(item.at - self.aim))
+        goals = sorted(self._remembered, key=lambda item: -abs(item.at - self.aim))
         names = [item.name for item in visible if abs(item.at - self.aim) > 1]
-        if (spec := view.values.paradigm.spec.observer).answer and spec.answer(view.values) in names:
+        if view.values.optional(view.values.paradigm.spec.observer.answer) in names:
             chosen, self._has_chosen = self.choose(view, names), True
             goals = [item for item in visible if item.name == chosen]
         distractors = view.with_role("distractor")
@@ -154,7 +157,7 @@ class GeneralObserver(Observer):
     def choose(self, view: View, choices: list[str]) -> str:
         """`observer.answer` as often as `observer.strength` allows (a Weibull function), and else a guess."""
         spec = view.values.paradigm.spec.observer
-        correct = str(spec.answer(view.values)) if spec.answer else None
-        strength = spec.strength(view.values) if spec.strength else None
+        answer, strength = view.values.optional(spec.answer), view.values.optional(spec.strength)
+        correct = next((choice for choice in choices if choice.lower() == str(answer).lower()), None)
         knows = self.rng.random() < 0.98 * (0.9 if strength is None else 1 - exp(-(max(strength, 0) ** 3)))
-        return correct if knows and correct in choices else choices[self.rng.integers(len(choices))]
+        return correct if knows and correct else choices[self.rng.integers(len(choices))]

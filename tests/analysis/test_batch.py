@@ -50,7 +50,7 @@ def test_results_are_right_and_the_same_for_any_number_of_workers(study, tmp_pat
     assert set(pd.read_csv(tmp_path / "1" / "trials.csv").word) == {"'=1+1", "<b>$x$</b>"}
     page.goto(result.report.as_uri())
     assert page.inner_text("h1") == "<script>alert(1)</script>" and "<b>$x$</b>" in page.inner_text("body")
-    assert "no real participants" in page.inner_text("body")
+    assert "not data from real participants" in page.inner_text("body")
 
 
 def test_only_new_and_changed_sessions_are_measured_again(original, study, tmp_path):

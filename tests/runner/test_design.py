@@ -126,6 +126,6 @@ def test_staircases_find_the_observers_thresholds(tmp_path):
     )
     simulate(load_paradigm(tmp_path / "p.yaml"), 1, tmp_path / "study", seed=2, jobs=1)
     analyse_study(tmp_path / "study", tmp_path / "out", jobs=1)
-    found = pd.read_csv(tmp_path / "out" / "contrast_thresholds.csv").set_index("frequency").threshold
+    found = pd.read_csv(tmp_path / "out" / "contrast_thresholds.csv").set_index("contrast_track").threshold
     # Three down, one up aims at 79.4% correct, which the observer's Weibull function reaches at 0.97 of its threshold.
     assert dict(found) == pytest.approx({1: 0.97 * 0.03, 4: 0.97 * 0.06}, rel=0.2)

@@ -96,7 +96,7 @@ def test_a_hand_completes_trials_and_the_stimuli_are_where_the_data_say(x_displa
                 goal = complex(shot.x[ring][0], shot.y[ring][0])
                 hand.move(goal, steps=15)
                 hand.wait(
-                    lambda: (
+                    lambda done=done: (
                         hand.do("sleep", 0.3, "click", 1) or trials.read_text().count('"valid": true') == done
                     )
                 )

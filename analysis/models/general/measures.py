@@ -8,10 +8,9 @@ import pandas as pd
 
 from ...events import detect_events
 from ...session import FIRST_COLUMNS, Gaze, Session
-from .. import Tables
+from .. import GAZE_MEASURES, Tables
 
 MOST_LEVELS = 12
-GAZE_MEASURES = ["saccade_count", "mean_saccade_amplitude", "mean_fixation_duration"]
 
 
 def measure(session: Session, options: Mapping[str, Any]) -> Tables:
@@ -22,7 +21,9 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
     trials = trials[trials.valid & ~trials.practice]
     wanted = set(trials.attempt)
     gaze = [_gaze_measures(each) for each in session.gaze() if each.attempt in wanted]
-    trials = trials.merge(pd.DataFrame(gaze, columns=["attempt", *GAZE_MEASURES]), how="left", on="attempt")
+    trials = trials.merge(
+        pd.DataFrame(gaze, columns=["attempt", *GAZE_MEASURES]), "left", "attempt", suffixes=("", "_offline")
+    )
     roles = []
     for phase, spec in (paradigm.get("phases") or {"main": paradigm}).items():
         factors, recorded = _declared(spec) if paradigm else _guessed(trials)
@@ -30,7 +31,7 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
         roles += [(phase, "factor", name) for name in options.get("factors", factors)]
         roles += [(phase, "measure", name) for name in options.get("measures", recorded)]
     for name, staircase in (paradigm.get("staircases") or {}).items():
-        roles += [(str(staircase.get("per", "")), f"{staircase.get('scale', 'linear')} staircase", name)]
+        roles += [("", f"{staircase.get('scale', 'linear')} staircase", name)]
     roles = [role for role in roles if role[2] in trials]
     return {"measured": trials, "roles": pd.DataFrame(roles, columns=["within", "role", "name"], dtype=str)}
 

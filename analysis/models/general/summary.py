@@ -13,6 +13,8 @@ from .. import Tables
 from .measures import MOST_LEVELS
 from .staircases import report_staircase
 
+_STATISTICS = ("measure", "trials", "participants", "mean", "median", "sd", "se")
+
 
 def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other: Tables | None) -> None:
     if other:
@@ -22,18 +24,25 @@ def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other:
     several = trials.phase.nunique() > 1
     for phase, rows in trials.groupby("phase", sort=False):
         named = roles[roles.within == phase]
-        factors = [
-            name
-            for name in named.name[named.role == "factor"]
-            if 1 < rows[name].nunique(False) <= MOST_LEVELS
-        ]
-        numbers = (
-            rows[named.name[named.role == "measure"]].apply(pd.to_numeric, errors="coerce").astype(float)
+        factors, measures = (list(named.name[named.role == role]) for role in ("factor", "measure"))
+        numbers = rows[[name for name in measures if name not in factors]].apply(
+            pd.to_numeric, errors="coerce"
         )
-        data = pd.concat([rows[["participant", *factors]], numbers.dropna(axis=1, how="all")], axis=1)
-        _by_condition(report, _labelled(data, factors), factors, f"{phase}_" * several)
-    for per, role, name in roles[roles.role.str.endswith("staircase")].itertuples(index=False):
-        report_staircase(report, trials, name, per if per in trials else None, log=role.startswith("log"))
+        for name in (name for name in factors if rows[name].nunique(False) > MOST_LEVELS):
+            report.notice(f"{name} has over {MOST_LEVELS} levels, so the tables below pool over it.")
+        factors = [name for name in factors if 1 < rows[name].nunique(False) <= MOST_LEVELS]
+        data = pd.concat(
+            [rows[["participant", *factors]], numbers.astype(float).dropna(axis=1, how="all")], axis=1
+        )
+        renamed = {name: f"{name}_level" if name in _STATISTICS else name for name in factors}
+        factors = list(renamed.values())
+        _by_condition(
+            report, _labelled(data.rename(columns=renamed), factors), factors, f"{phase}_" * several
+        )
+    for _, role, name in roles[roles.role.str.endswith("staircase")].itertuples(index=False):
+        per = f"{name}_track" if f"{name}_track" in trials else None
+        own = trials[trials.groupby("phase")[name].transform("nunique") > 1]
+        report_staircase(report, own, name, per, log=role.startswith("log"))
 
 
 def _labelled(data: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
@@ -76,7 +85,8 @@ def _by_condition(report: Report, data: pd.DataFrame, factors: list[str], prefix
         report.table(
             f"{prefix}tests",
             _anovas(data, measures, factors),
-            "One repeated-measures ANOVA for each measure and factor, on the participants' means. The p values are Greenhouse-Geisser corrected, but not for their number.",
+            "One repeated-measures ANOVA for each measure and factor, on the participants' means. "
+            "The p values are Greenhouse-Geisser corrected, but not for their number.",
         )
 
 
@@ -115,7 +125,7 @@ def _anovas(data: pd.DataFrame, measures: list[str], factors: list[str]) -> pd.D
         for factor in factors:
             wide = data.pivot_table(name, "participant", factor, observed=True).dropna()
             contrasts = wide.sub(wide.mean(axis=1), axis=0)
-            if min(wide.shape) >= 2 and contrasts.std().max() > 1e-12:
+            if len(wide) >= 3 and wide.shape[1] >= 2 and contrasts.std().max() > 1e-12:
                 from pingouin import rm_anova
 
                 found = rm_anova(wide.set_axis(wide.columns.astype(str), axis=1), correction=True).iloc[0]
@@ -124,5 +134,5 @@ def _anovas(data: pd.DataFrame, measures: list[str], factors: list[str]) -> pd.D
                     {"measure": name, "factor": factor, **test, "p": found.get("p_GG_corr", found["p_unc"])}
                 )
     if not rows:
-        raise TooLittleData("a test needs two participants who each have every level of a factor.")
+        raise TooLittleData("a test needs three participants who each have every level of a factor.")
     return pd.DataFrame(rows)

@@ -151,13 +151,13 @@ record: {key: ask.key, time: ask.latency, rating: scale.value, clicked: ask.clic
     [
         ([(99, "f"), (300.5, "x"), (350.5, "j"), (351, "f")], "j", 250.5),
         ([(597, "f")], "f", 497),  # After the next screen was drawn, and before it was seen.
-        ([(601, "f")], None, 500),
+        ([(601, "f")], None, None),
         (
             [(120, "space"), (300, "space"), (480, "space")],
             "space",
             380,
         ),  # Only while gaze is held on the spot.
-        ([(300, "return")], None, 500),
+        ([(300, "return")], None, None),
     ],
 )
 def test_keys_belong_to_the_state_that_was_on_the_screen(presses, key, time):
