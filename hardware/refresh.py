@@ -12,11 +12,11 @@ from .scene import Scene
 GREY = Scene(Colour(0.2, 0.2, 0.2))
 TOLERANCE = 0.01
 WARM_UP = 20  # swaps; a driver takes the first few without waiting
-LATE_SWAPS = 10
+LATE = 5 * (1.25, 1.75)  # intervals; without sync, no cost of a swap can put both on a beat
 
 
 class Refresh(NamedTuple):
-    """The ms between swaps: of those made at once, and of those held back by one and a half intervals."""
+    """The ms between swaps: of those made at once, and of those held back for over an interval."""
 
     intervals: np.ndarray
     after_late: np.ndarray
@@ -38,7 +38,7 @@ class Refresh(NamedTuple):
         """A steady rate proves nothing: so has a slow driver. Only a real refresh keeps its beat after a late swap."""
         low, high = np.percentile(self.intervals, [25, 75])
         beats = self.after_late / (period := max(self.period, 1e-6))
-        if period < 0.5 or high - low > period / 10:
+        if period < 0.5 or high - low > max(period / 10, 1):
             seen = f"they come every {low:.1f} to {high:.1f} ms"
         elif np.percentile(abs(beats - beats.round()), 70) > 0.15:
             seen = "a late one does not wait for the next refresh"
@@ -60,14 +60,16 @@ class Refresh(NamedTuple):
 
 
 def measure_refresh(display: Display, count: int) -> Refresh:
-    intervals = _swaps(display, WARM_UP + count, 0)[WARM_UP:]
-    return Refresh(intervals, _swaps(display, LATE_SWAPS, 1.5 * float(np.median(intervals))))
+    intervals = _swaps(display, np.zeros(WARM_UP + count))[WARM_UP:]
+    return Refresh(intervals, _swaps(display, np.multiply(LATE, np.median(intervals))))
 
 
 def misses_by_margin(display: Display, margins: Iterable[float], count: int) -> dict[float, int]:
     """How many of `count` swaps miss their refresh when they are made this many ms before it."""
     period = display.period
-    return {margin: int((_swaps(display, count, period - margin) > 1.5 * period).sum()) for margin in margins}
+    return {
+        margin: int((_swaps(display, count * [period - margin]) > 1.5 * period).sum()) for margin in margins
+    }
 
 
 def draw_time(display: Display, scenes: list[Scene]) -> np.ndarray:
@@ -82,11 +84,11 @@ def draw_time(display: Display, scenes: list[Scene]) -> np.ndarray:
     return np.array(times)
 
 
-def _swaps(display: Display, count: int, delay: float) -> np.ndarray:
-    """The intervals of swaps that are each made `delay` ms after the refresh before."""
+def _swaps(display: Display, delays: Iterable[float]) -> np.ndarray:
+    """The intervals of swaps that are made these many ms after the refresh before."""
     display.draw(GREY)
     times = [display.swap()]
-    for _ in range(count):
+    for delay in delays:
         display.draw(GREY)
         display.clock.wait_until(times[-1] - display.screen.display_lag + delay)
         times.append(display.swap())

@@ -69,3 +69,10 @@ def test_missed_refreshes_are_counted_and_bias_neither_rate_nor_jitter():
 def test_a_margin_misses_when_it_is_less_than_the_driver_needs(lag):
     driver = Driver(synchronised(10, needs=1.4), display_lag=lag)
     assert misses_by_margin(driver, [2, 1.6, 1.2], 20) == {2: 0, 1.6: 0, 1.2: 20}
+
+
+@given(st.floats(0, 10))
+def test_no_split_between_drawing_and_swapping_passes_for_sync(drawing):
+    driver = Driver(lambda now, _: now + 10 - drawing)
+    driver.draw = lambda _: driver.clock.wait_until(driver.clock.now() + drawing)
+    assert measure_refresh(driver, 70).sync_fault()
