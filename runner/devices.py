@@ -149,16 +149,20 @@ def _open_tracker(rig: Rig, display: Display, gaze: GazeSource | None) -> Tracke
 
 
 class _PointerWhenNeeded(Watcher):
-    """The mouse pointer would draw the eye, so it shows only in states that wait for a click."""
+    """The mouse pointer would draw the eye, so it shows only in states that take clicks."""
 
     def __init__(self, display: Display) -> None:
         self._display, self._visible = display, False
         display.show_pointer(False)
 
     def refreshed(self, trial: Trial, time: float, new_state: bool) -> None:
-        if new_state and any(way.spec.click is not None for way in trial.visit.ways) != self._visible:
+        if new_state and self._is_needed(trial) != self._visible:
             self._visible = not self._visible
             self._display.show_pointer(self._visible)
+
+    def _is_needed(self, trial: Trial) -> bool:
+        has_slider = any(item.role == "slider" for item in trial.scene().items)
+        return has_slider or any(way.spec.click is not None for way in trial.visit.ways)
 
 
 class _LabScreen(Watcher):

@@ -66,7 +66,7 @@ class Scope(dict[str, Any]):
         if isinstance(value, int | float):
             if white is None:
                 raise Mistake(
-                    "a luminance in cd/m2 needs the rig's `luminance` table, or the screen's `white`"
+                    "a luminance in cd/m2 needs the rig's `luminance` table (`oculab rig gamma`), or a linear screen's `white`"
                 )
             if not 0 <= value <= white:
                 raise Mistake(f"{value:g} cd/m2 is beyond this screen, whose white has {white:g} cd/m2")
