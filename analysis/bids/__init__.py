@@ -46,7 +46,7 @@ Its `_events.tsv` has a row for each attempt at a trial, with the trial's variab
 states, keys and clicks. Failed attempts and practice are included: see the columns `valid` and `practice`.
 An onset of 1 s is the timestamp 1000 ms.
 
-`code/` holds the paradigm where Oculab ran it. A cell that ends in `.npy` names a NumPy array in `stimuli/`.
+`code/` holds the paradigm where Oculab ran it. A cell that ends in `.npy.gz` names a gzipped NumPy array in `stimuli/`.
 """
 
 
@@ -136,7 +136,7 @@ def _export_session(
             for name, run in runs.items()
         ]
         write_tsv(folder / f"{subject}_{visit}_scans.tsv", scans)
-    stored = {asset.name for asset in (path / layout.ASSETS).glob("*.npy")}
+    stored = {asset.name for asset in (path / layout.ASSETS).glob("*")}
     named = {value for attempt in session.attempts for value in attempt.values() if isinstance(value, str)}
     return _Written(row, stored & named)
 

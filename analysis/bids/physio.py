@@ -12,6 +12,7 @@ import pyarrow.csv
 
 from .. import session_format as layout
 from ..errors import DataError
+from ..methods.apparatus import stated_rate
 from ..session import Session
 from ..session_format import Record
 from ..tracker_file import open_tracker_file
@@ -32,13 +33,8 @@ class Piece(NamedTuple):
     """Of each sample, on the session's clock."""
     samples: np.ndarray
     """A row for each of COLUMNS. Timestamps are the tracker's."""
-    from_file: bool = False
-
-    @property
-    def rate(self) -> float | None:
-        stated = self.row["engine"].get("timing", {}).get("rate")
-        steps = np.diff(self.samples[0, :200])
-        return stated or (float(np.rint(1000 / np.quantile(steps, 0.25))) if len(steps) > 3 else None)
+    rate: float
+    from_file: bool
 
     def on_tracker_clock(self, moment: float) -> float:
         if not len(self.time):
@@ -48,7 +44,7 @@ class Piece(NamedTuple):
 
 def pieces(session: Session) -> Iterator[Piece]:
     """The committed attempts. As in `Session.gaze`, positions are the EDF's wherever it holds the attempt."""
-    batches = session.batches("samples")
+    batches, stated = session.batches("samples"), stated_rate(session) or 1000.0
     for run, rows in layout.read_committed(session.path).items():
         file = open_tracker_file(run, session.meta)
         for row, (_, batch) in zip(rows, batches):
@@ -62,7 +58,18 @@ def pieces(session: Session) -> Iterator[Piece]:
                 stamps, pupil = np.interp(time, link_time, stamps), np.full(len(time), np.nan)
                 pupil[np.minimum(time.searchsorted(link_time - 0.01), len(time) - 1)] = link_pupil
             pupil = np.where((pupil > 0) & np.isfinite(x), pupil, np.nan)
-            yield Piece(row, run, time, np.array([stamps, x, y, pupil]), aligned is not None)
+            rate = (
+                _imported_rate(stamps, stated)
+                if "recording" in session.meta
+                else row["engine"]["timing"]["rate"]
+            )
+            yield Piece(row, run, time, np.array([stamps, x, y, pupil]), rate, aligned is not None)
+
+
+def _imported_rate(stamps: np.ndarray, stated: float) -> float:
+    """A file's rate may change between trials. A few samples far apart are no proof that it fell."""
+    shown = round(1000 / float(np.diff(stamps).min(initial=np.inf)), 6)
+    return shown if len(stamps) > 10 else max(shown, stated)
 
 
 class Physio:
@@ -75,7 +82,7 @@ class Physio:
     def takes(self, piece: Piece) -> bool:
         """Whether an attempt can go on from here."""
         pause = piece.samples[0, 0] - self.origin - self._rows * self._interval
-        return piece.rate in (None, self.rate) and -self._interval / 2 < pause <= LONGEST_PAUSE
+        return piece.rate == self.rate and -self._interval / 2 < pause <= LONGEST_PAUSE
 
     def add(self, piece: Piece) -> None:
         stamps = piece.samples[0] - self.origin

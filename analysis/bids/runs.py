@@ -44,11 +44,8 @@ def write_session(
             run = homes[piece.row["attempt"]] = runs[-1]
             if len(piece.time):
                 if not run.physio:
-                    path, rate = (
-                        folder / f"{run.stem}_recording-eye1_physio.tsv.gz",
-                        piece.rate or _rate(session),
-                    )
-                    run.physio = open_file.enter_context(open_physio(path, piece.samples[0, 0], rate))
+                    path = folder / f"{run.stem}_recording-eye1_physio.tsv.gz"
+                    run.physio = open_file.enter_context(open_physio(path, piece.samples[0, 0], piece.rate))
                 run.physio.add(piece)
                 run.eye, run.from_file[piece.row["attempt"]] = eye, piece.from_file
                 run.clock_offset = piece.samples[0, -1] - piece.time[-1]
@@ -81,10 +78,3 @@ def _continues(run: _Run, piece: Piece, eye: str) -> bool:
     if run.folder != piece.run:
         return False
     return not (run.physio and len(piece.time)) or (eye == run.eye and run.physio.takes(piece))
-
-
-def _rate(session: Session) -> float:
-    """For an imported attempt with too few samples to show its own."""
-    return next(
-        (event["rate"] for event in session.log if event["kind"] == "tracker" and event.get("rate")), 1000.0
-    )

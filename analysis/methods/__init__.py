@@ -105,7 +105,8 @@ def _procedure(metas: list[Record], sessions: pd.DataFrame) -> Iterator[str]:
         gap("the look of the stimuli, which each session's paradigm.yaml specifies"),
     )
     yield from procedure(paradigm)
-    if sessions["samples"].sum():
-        yield online_rules(paradigm)
+    for name, staircase in (paradigm.get("staircases") or {}).items():
+        yield f"A staircase set {name}: {written(staircase, parameters)}."
+    yield online_rules(paradigm)
     if (factor := sessions["deadline_factor"].max()) > 1:
         yield f"In pilot sessions every deadline was {factor:g} times as long."

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..ledger import REAL_SOURCES
 from ..recording.degrees import HEAD_VIEW
+from ..session import Session
 from ..session_format import Record
 
 FILTERS = ("off", "standard", "extra")
@@ -36,6 +37,10 @@ def describe_tracker(meta: Record, events: list[Record]) -> Device:
     return Device(
         "SR Research", each_run("{model}"), each_run("{host_version}, with pylink {pylink}"), *filters
     )
+
+
+def stated_rate(session: Session) -> float | None:
+    return next((event.get("rate") for event in session.log if event["kind"] == "tracker"), None)
 
 
 def stand_in(meta: Record) -> str:

@@ -1,5 +1,6 @@
 """The 14 items of Dunn et al.'s minimal reporting guideline (2023), each as sentences about a study."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -30,7 +31,8 @@ class Item(NamedTuple):
             return "does not apply"
         if GAP not in self.text:
             return "reported"
-        return "gap" if self.text.startswith(GAP) and self.text.endswith(".]") else "partly a gap"
+        rest = re.sub(r"\[GAP: .*?\.\]|In [\d,]+ sessions?:", "", self.text)
+        return "partly a gap" if rest.strip() else "gap"
 
 
 def join(*sentences: str) -> str:
@@ -58,14 +60,17 @@ class Checklist:
     def items(self, processing: str) -> dict[str, Item]:
         return {
             "A1": Item("Maker and model", self._tracked(_model)),
-            "A2": Item("Software and firmware", self._each(_software)),
+            "A2": Item("Software and firmware", join(self._tracked(_firmware), self._each(_software))),
             "A3": Item("Tracking technology", self._tracked(_technology)),
             "A4": Item("Sampling rate", self._tracked(_rate)),
             "A5": Item("Head restraint", self._tracked(_asked("head_restraint", "Head restraint"))),
             "A6": Item("Eye recorded", self._tracked(_eye)),
             "A7": Item("Signals and their units", self._tracked(_signals)),
             "A8": Item("Room lighting", self._each(_asked("lighting", "Room lighting"))),
-            "A9": Item("Calibration", join(self._tracked(_calibration), self._validations())),
+            "A9": Item(
+                "Calibration",
+                join(self._tracked(_calibration), self._each(_imported_points), self._validations()),
+            ),
             "A10": Item("Measurement uncertainty", self._precision()),
             "A11": Item("Data processing", join(self._tracked(_filters), processing)),
             "A12": Item("Data loss", self._loss()),
@@ -75,12 +80,14 @@ class Checklist:
 
     def refreshes(self) -> str:
         real, sentences = self.sessions[self.sessions["sync"] == "real"], []
-        if real["refreshes"].sum():
-            interval, missed = real["refresh_interval"].mean(), real["missed_refreshes"].sum()
+        if len(real):
+            low, high = (f"{rate:.2f}" for rate in (real["refresh"].min(), real["refresh"].max()))
             sentences.append(
-                f"By the swaps' timestamps a refresh took {interval:.3f} ms ({1000 / interval:.2f} Hz; mean SD "
-                f"within a session {real['refresh_interval_sd'].mean():.3f} ms), and {missed:,} of "
-                f"{real['refreshes'].sum():,} refreshes in trials were missed."
+                f"Measured from the swaps' timestamps at the start of each run, the screen refreshed at "
+                f"{low if low == high else f'{low} to {high}'} Hz (SD of an interval "
+                f"{real['refresh_jitter'].mean():.3f} ms). Missed refreshes numbered "
+                f"{real['missed_refreshes'].sum():,}, in {real['attempts_with_a_miss'].sum():,} of the "
+                f"{count(real['attempts'].sum(), 'attempt')}, practice included."
             )
         if emulated := self.sessions["sync"].str.contains("emulated").sum():
             sentences.append(
@@ -120,12 +127,14 @@ class Checklist:
         sessions = self._with_gaze
         if sessions.empty:
             return ""
-        if sessions["rms_s2s"].isna().all():
+        if (known := sessions.dropna(subset="rms_s2s")).empty:
             return gap("precision, since no valid trial had 200 ms of tracked fixation")
+        short = len(sessions) - len(known)
+        absent = f"; it is unknown in {count(short, 'session')}" if short else ""
         return (
             f"Precision, as the median over 200 ms windows of fixation in up to {PRECISION_ATTEMPTS} evenly spaced "
-            f"valid trials a session, was {_spread(sessions, 'rms_s2s', 'deg', 3)} RMS-S2S, "
-            f"{_spread(sessions, 'sd', 'deg', 3)} SD and {_spread(sessions, 'bcea', 'deg²', 4)} BCEA (68%)."
+            f"valid trials a session: RMS-S2S {_spread(known, 'rms_s2s', 'deg', 3)}, SD "
+            f"{_spread(known, 'sd', 'deg', 3)}, and 68% BCEA {_spread(known, 'bcea', 'deg²', 4)}{absent}."
         )
 
     def _loss(self) -> str:
@@ -183,11 +192,14 @@ def _model(meta: Record, row: Any) -> str:
     return f"Gaze was recorded with an {row.model} ({row.maker})."
 
 
-def _software(meta: Record, row: Any) -> str:
-    ours = f"The task ran on {row.software}." if row.software else gap("the software that ran the task")
-    if stand_in(meta) or meta["source"] == "no-tracker":
-        return ours
-    return join(f"The tracker ran {row.firmware}." if row.firmware else gap("the tracker's firmware"), ours)
+def _firmware(meta: Record, row: Any) -> str:
+    if stand_in(meta):
+        return ""
+    return f"The tracker ran {row.firmware}." if row.firmware else gap("the tracker's firmware")
+
+
+def _software(_: Record, row: Any) -> str:
+    return f"The task ran on {row.software}." if row.software else gap("the software that ran the task")
 
 
 def _technology(meta: Record, _: Any) -> str:
@@ -230,10 +242,14 @@ def _signals(meta: Record, _: Any) -> str:
     )
 
 
+def _imported_points(meta: Record, row: Any) -> str:
+    known = "recording" in meta and row.validation_points
+    return f"Validations had {row.validation_points} targets." if known else ""
+
+
 def _calibration(meta: Record, row: Any) -> str:
     if "recording" in meta:
-        points = f"Validations had {row.validation_points} targets." if row.validation_points else ""
-        return join(points, gap("the calibration's design, and the rules for accepting and repeating it"))
+        return gap("the calibration's design, and the rules for accepting and repeating it")
     if not row.validations:
         return "Nothing was calibrated." if stand_in(meta) else gap("calibration, of which the log has none")
     return calibration_rules(meta["paradigm"])
@@ -245,9 +261,9 @@ def _filters(meta: Record, row: Any) -> str:
     if not row.link_filter:
         return gap("the tracker's own filter setting")
     analysed = (
-        f"Analyses used the tracker's file (filter: {row.file_filter}) wherever it held the attempt."
+        f"Offline measures used the tracker's file (filter: {row.file_filter}) wherever it held the attempt."
         if row.from_tracker_file
-        else "Analyses used the same samples."
+        else "Offline measures used the same samples."
     )
     return f"Live gaze came over the link (heuristic filter: {row.link_filter}). {analysed}"
 

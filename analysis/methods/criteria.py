@@ -20,7 +20,9 @@ CALIBRATION = {
     "after_failures": 3,
     "failures": ["no_fixation", "broke_fixation"],
 }
+DESIGN = {"order": "shuffled", "failed_trials": "repeat_in_block", "max_attempts": 10}
 MOST_LEVELS = 12
+_BY_GAZE = {"gaze_on", "gaze_leaves", "saccade_starts", "saccade_ends", "blink", "gap"}
 
 
 def phases_of(paradigm: Record) -> dict[str, Record]:
@@ -99,8 +101,7 @@ def procedure(paradigm: Record) -> Iterator[str]:
     parameters, phases = paradigm.get("parameters") or {}, phases_of(paradigm)
     for name, phase in phases.items():
         opening = f"Phase {name}. " * (len(phases) > 1)
-        if design := " ".join(_design(phase.get("design") or {}, parameters)):
-            yield opening + design
+        yield opening + " ".join(_design(phase.get("design") or {}, parameters))
         states = " ".join(_state(state, spec, parameters) for state, spec in phase["trial"].items())
         yield f"{opening}A trial had these states. {states}"
 
@@ -112,13 +113,24 @@ def _design(design: Record, parameters: Record) -> Iterator[str]:
         crossed = [f"{name} ({_levels(levels, parameters)})" for name, levels in factors.items()]
         without = f", except where {written(design['exclude'], parameters)}" if "exclude" in design else ""
         yield f"The design {'crossed' if len(crossed) > 1 else 'varied'} {listed(crossed)}{without}."
-    if conditions := design.get("conditions"):
+    if isinstance(conditions := design.get("conditions"), list):
         yield f"The conditions came from a list of {len(conditions)}."
+    if balanced := design.get("balance"):
+        yield f"Also balanced: {listed([f'{name} ({_levels(each, parameters)})' for name, each in balanced.items()])}."
     if "repeats" in design:
         yield f"The number of repeats of each cell in a block was {written(design['repeats'], parameters)}."
-    if draws := design.get("draw"):
-        settings = "; ".join(f"{name} = {written(value, parameters)}" for name, value in draws.items())
-        yield f"Set before each attempt: {settings}."
+    if "practice" in design:
+        yield f"The number of practice trials was {written(design['practice'], parameters)}."
+    for key, occasion in (("per_block", "block"), ("draw", "attempt")):
+        if formulas := design.get(key):
+            settings = "; ".join(f"{name} = {written(value, parameters)}" for name, value in formulas.items())
+            yield f"Set before each {occasion}: {settings}."
+    rules = DESIGN | design
+    again = f"came again later in its block, for up to {rules['max_attempts']} attempts"
+    yield (
+        f"Trials came in {'random' if rules['order'] == 'shuffled' else 'a fixed'} order, and one that failed "
+        f"{'was dropped' if rules['failed_trials'] == 'drop' else again}."
+    )
 
 
 def _levels(levels: Any, parameters: Record) -> str:
@@ -137,6 +149,10 @@ def _state(name: str, spec: Record, parameters: Record) -> str:
 
 
 def online_rules(paradigm: Record) -> str:
+    """Empty if no state depends on gaze."""
+    states = (state for states in states_of(paradigm).values() for state in states.values())
+    if not any(_BY_GAZE & set(way) for state in states for way in state["until"]):
+        return ""
     rules = GAZE | (paradigm.get("gaze") or {})
     return (
         "During a trial every sample was judged: speed was taken over {velocity_window}, and a loss of the "

@@ -11,7 +11,7 @@ from ..models import Tables
 from ..quality.measures import PAUSE, _measure
 from ..session import Gaze, Session
 from ..session_format import Record
-from .apparatus import describe_tracker
+from .apparatus import describe_tracker, stated_rate
 from .criteria import states_of
 
 PRECISION_ATTEMPTS = 30  # Finding fixations in every attempt would take longer than most analyses.
@@ -73,7 +73,7 @@ def _gaze(session: Session) -> Record:
                 _measure(Gaze(gaze.attempt, *(part[:PRECISION_SAMPLES] for part in gaze[1:])))[0]
             )
     return {
-        "rate": float(np.rint(1000 / _middle(intervals))),
+        "rate": float(stated_rate(session) or np.rint(1000 / _middle(intervals))),
         "from_tracker_file": any("from the tracker's file" in note for note in session.gaze_notes),
         "samples": due,
         "lost_samples": due - tracked,
@@ -84,10 +84,11 @@ def _gaze(session: Session) -> Record:
 def _calibrations(session: Session) -> Record:
     validations, checks = _events(session, "calibration"), _events(session, "drift_check")
     used = [each for each in validations if each.get("accepted", True) and each["mean_error"] is not None]
+    overruled = sum(bool(each.get("overruled")) for each in validations)  # Each is logged twice.
     return {
-        "validations": len(validations),
+        "validations": len(validations) - overruled,
         "validations_used": len(used),
-        "validations_overruled": sum(bool(each.get("overruled")) for each in validations),
+        "validations_overruled": overruled,
         "validation_points": " or ".join(map(str, sorted({each.get("points") or 0 for each in used} - {0}))),
         "validation_error": float(np.mean([each["mean_error"] for each in used])) if used else math.nan,
         "drift_checks": len(checks),
@@ -96,19 +97,16 @@ def _calibrations(session: Session) -> Record:
 
 
 def _refreshes(session: Session, runs: list[Record]) -> Record:
-    intervals, missed, count = [np.empty(0)], 0, 0
-    for _, frames in session.batches("frames"):
-        late = frames["missed"].to_numpy()
-        intervals.append(np.diff(frames["time"].to_numpy())[late[1:] == 0])
-        missed, count = missed + int(late.sum()), count + len(late)
-    on_time = np.concatenate(intervals)
+    displays = [run["display"] for run in runs]
+    missed = [row.get("missed_refreshes") or 0 for row in session.attempts] if runs else []
     return {
-        "sync": " and ".join(sorted({run["display"]["sync"] for run in runs})),
+        "sync": " and ".join(sorted({display["sync"] for display in displays})),
         "deadline_factor": float(max((run.get("deadline_factor", 1) for run in runs), default=1)),
-        "refreshes": count + missed,
-        "missed_refreshes": missed,
-        "refresh_interval": float(on_time.mean()) if len(on_time) else math.nan,
-        "refresh_interval_sd": float(on_time.std()) if len(on_time) else math.nan,
+        "refresh": _middle([display["refresh"] for display in displays]),
+        "refresh_jitter": _middle([display.get("jitter", math.nan) for display in displays]),
+        "attempts": len(session.attempts),
+        "missed_refreshes": sum(missed),
+        "attempts_with_a_miss": sum(map(bool, missed)),
     }
 
 

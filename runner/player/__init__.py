@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import jinja2
+import numpy as np
 import pyarrow as pa
 
 from ...analysis.methods.apparatus import stand_in
@@ -100,9 +101,16 @@ class _Part(Session):
 
     wanted: frozenset[int] = frozenset()
 
-    def batches(self, stream: str, *args: Any) -> Iterator[tuple[int, pa.RecordBatch]]:
+    def __post_init__(self) -> None:
+        # A picture that moves is asked for on every refresh, and must be the same array each time.
+        self._recent_asset = lru_cache(maxsize=16)(super().asset)
+
+    def asset(self, name: str) -> np.ndarray:
+        return self._recent_asset(name)
+
+    def batches(self, stream: str) -> Iterator[tuple[int, pa.RecordBatch]]:
         last = max(self.wanted)
-        for attempt, batch in super().batches(stream, *args):
+        for attempt, batch in super().batches(stream):
             if attempt in self.wanted:
                 yield attempt, batch
             if attempt >= last:

@@ -156,7 +156,7 @@ class Film:
 
     def _describe(self, shape: Shape, number: int) -> Record:
         values = {field.name: getattr(shape, field.name) for field in fields(shape)}
-        plain = {
+        plain: Record = {
             name: _levels(value) if isinstance(value, Colour) else value
             for name, value in values.items()
             if isinstance(value, Colour) or (isinstance(value, int | float) and np.isfinite(value))
@@ -177,5 +177,5 @@ class Film:
                 # A copy, or the attempt would keep the draws of each shape of a field that keeps changing.
                 dots = replace(shape)
                 places = np.array([dots.positions(age) for age in self._ages[number]]).T
-                return plain | {"x": steps(places.real, STEP), "y": steps(places.imag, STEP)}
+                return plain | {"x": steps(np.real(places), STEP), "y": steps(np.imag(places), STEP)}
         return plain | ({"light": values["mean"]} if "mean" in values else {})

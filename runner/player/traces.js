@@ -54,9 +54,11 @@ class Traces {
     if (from !== this.from) {
       Object.assign(this, { from, to: from + width });
       this.plot();
-      this.picture = pen.getImageData(0, 0, this.canvas.width, this.canvas.height);
+      this.picture = new OffscreenCanvas(this.canvas.width, this.canvas.height);
+      this.picture.getContext("2d").drawImage(this.canvas, 0, 0);
     }
-    pen.putImageData(this.picture, 0, 0);
+    pen.clearRect(0, 0, pen.width, pen.height);
+    pen.drawImage(this.picture, 0, 0, pen.width, pen.height);
     this.upright(time, INK, 0);
   }
 

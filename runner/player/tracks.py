@@ -11,6 +11,7 @@ import numpy as np
 
 from ...analysis.methods.criteria import states_of, way_in_words
 from ...analysis.session_format import Record
+from ..attempt import state_rows
 from ..engine.trial import Trial
 from ..engine.visit import Visit
 from ..replay import Stored
@@ -93,6 +94,8 @@ def _text(value: Any) -> str:
 def _agrees(stored: Stored, film: Film | None) -> bool:
     if not (film and film.trial) or film.states != [frame[3] for frame in stored.recording.frames]:
         return False
+    if stored.record["engine"]["finished"] and state_rows(film.trial) != stored.states:
+        return False
     return stored.record["failure"] in (film.trial.failure, "skipped", "interrupted")
 
 
@@ -100,7 +103,7 @@ def _warning(stored: Stored, film: Film | None) -> str:
     if film and film.mistake:
         return f"The replay stops at a mistake in the paradigm: {film.mistake}"
     if film and not _agrees(stored, film):
-        return "The replay differs from what was stored, so this scene is not to be trusted. Run `oculab replay --verify`."
+        return "The replay differs from what was stored, so do not trust this scene. Run `oculab replay --verify`."
     return ""
 
 
@@ -118,7 +121,7 @@ def _why(record: Record, trial: Trial | None) -> tuple[str, float | None]:
     """The reason for a failure in words, and its time if it has one."""
     if not (failure := record["failure"]):
         return "", None
-    if "values" not in record["engine"] and failure != "interrupted":
+    if not trial and failure not in ("interrupted", "skipped"):
         return "", None
     visits = [visit for visit in trial.visits if visit.taken] if trial else []
     for visit in visits:
@@ -130,11 +133,8 @@ def _why(record: Record, trial: Trial | None) -> tuple[str, float | None]:
                 where = f" Gaze was last seen at ({visit.gaze.real:.1f}, {visit.gaze.imag:.1f}) deg."
             when = f"{abs(after):.0f} ms {'into' if after >= 0 else 'before'} “{visit.name}”"
             return f"At {when}, {_way(trial, visit)}.{where}", moment
-    # The paradigm's own reason, given by a state that no refresh showed.
     if failure not in _OWN_REASONS:
-        return "A line of the paradigm failed it, in a state that was never on the screen." * bool(
-            trial
-        ), None
+        return "A line of the paradigm failed it, in a state that was never on the screen.", None
     moves = [visit for visit in visits if visit.taken and visit.taken.spec.by_gaze]
     last = moves[-1] if moves and failure in ("too_early", "blink") else None
     return _OWN_REASONS[failure].format(state=last.name if last else "its state"), last and last.end

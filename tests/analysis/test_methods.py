@@ -1,0 +1,179 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from oculab import experiments
+from oculab.analysis import load_session
+from oculab.analysis.batch import analyse_study
+from oculab.analysis.exclusions import Exclusions
+from oculab.analysis.importing import import_recordings
+from oculab.analysis.methods import add_methods, criteria, methods_tables
+from oculab.analysis.methods.processing import counts, processing
+from oculab.analysis.quality import measure_quality, summary
+from oculab.analysis.report import Report
+from oculab.hardware.tracker_settings import Calibration
+from oculab.runner.language.paradigm import load_paradigm
+from oculab.runner.language.schema import Design
+from oculab.runner.language.states import GazeRules, SaccadeEnd, SaccadeStart
+from publishing import imported, relabelled, run
+
+ITEMS = [*(f"A{number}" for number in range(1, 13)), "B1", "C1"]
+
+
+@pytest.fixture(scope="module")
+def double(tmp_path_factory):
+    tracker = {"kind": "eyelink-double", "double": {"faults": {"poor_calibrations": 1}}}
+    rig = {"lighting": "dim <b>ceiling</b> light", "head_restraint": "chin rest."}
+    return run(tmp_path_factory.mktemp("double"), tracker=tracker, rig=rig)
+
+
+def draft(*sessions):
+    """The section's text, and its checklist by item."""
+    rows = pd.concat([methods_tables(each)["methods_sessions"] for each in sessions], ignore_index=True)
+    tables = {
+        "methods_sessions": rows,
+        "attempts": pd.concat([each.trials for each in sessions], ignore_index=True),
+    }
+    add_methods(report := Report(""), [each.meta for each in sessions], tables, Exclusions())
+    text = "\n".join(part["text"] for part in report.parts)
+    assert not re.search(r"\bnan\b|None|[{}]", text), text
+    checklist = report.tables["methods_checklist"].set_index("item")
+    assert list(checklist.index) == ITEMS
+    return text, checklist
+
+
+def test_a_lab_session_is_described_from_its_record(double, tmp_path):
+    session = relabelled(double, tmp_path, "a")
+    text, checklist = draft(session)
+    used = [event for event in session.log if event["kind"] == "calibration"][-1]
+    for expected in [
+        "40 by 30 cm (1280 by 1024 pixels, nominally 85 Hz), 60 cm from the eye",
+        "Head restraint: chin rest. Gaze was recorded with an EyeLink 1000 Plus",
+        "sampled at 1000 Hz. The right eye was tracked",
+        "on 5 targets",
+        "mean error was at most 0.8 deg",
+        f"Of 2 validations, 1 stood, with a mean error of {used['mean_error']:.2f} deg",
+        "until gaze was within 1.5 deg of cross for duration; the attempt failed if 1500 ms had passed",
+        "a saccade began (over 30 deg/s, and beyond 1.5 deg)",
+        "refreshed at 84.97 Hz (SD of an interval 0.021 ms)",
+        "tracker's file (filter: extra)",
+    ]:
+        assert expected in text
+    assert "rehearsal" not in text and "emulated" not in text
+    assert checklist["status"][checklist["status"] != "reported"].to_dict() == dict.fromkeys(
+        ["A3", "B1"], "partly a gap"
+    )
+
+
+def test_measures_agree_with_the_quality_report_and_the_states(double):
+    row = methods_tables(double)["methods_sessions"].iloc[0]
+    quality = summary(double, measure_quality(double)).set_index("measure")["value"]
+    assert double.trials["valid"].all()
+    assert [row["rms_s2s"], row["bcea"]] == pytest.approx(
+        quality[["Precision, RMS-S2S", "Precision, BCEA"]].tolist()
+    )
+    trials = double.trials
+    assert row["onset_to_refresh"] == pytest.approx(
+        (trials["rest_onset"] - trials["go_onset"] - trials["latency"]).median()
+    )
+    assert 0 < row["detection_to_refresh"] < row["onset_to_refresh"]
+
+
+def test_simulated_data_and_an_emulated_refresh_are_called_so(double, tmp_path):
+    for session, source in [(double, "a test double of an EyeLink"), (run(tmp_path), "a simulated observer")]:
+        text, checklist = draft(session)
+        assert f"These data came from {source}" in text and "The refresh was emulated in 1 session" in text
+        assert checklist["report"]["A1"] == f"No eye was tracked: gaze came from {source}."
+        assert "SR Research" not in text and "refreshed at" not in text and checklist["status"]["B1"] == "gap"
+    assert checklist["status"][["A5", "A8"]].tolist() == ["gap", "gap"]
+
+
+def test_an_import_has_gaps_and_counts_samples_that_never_came(tmp_path):
+    session = imported(tmp_path, [(1000, "LEFT", 500, [500] * 170 + [None] * 20 + [500] * 10)], screen=None)
+    text, checklist = draft(session)
+    assert "Of the 200 samples due in all attempts, 20 were lost, blinks included: 10.00%" in text
+    assert "sampled at 500 Hz. The left eye was analysed" in text and "2014" not in text
+    assert set(checklist.index[checklist["status"] == "gap"]) == {"A5", "A8", "A9", "B1", "C1"}
+    lines = (tmp_path / "p7.asc").read_text().splitlines()
+    (tmp_path / "p8.asc").write_text("\n".join(line for line in lines if not line.startswith("110")) + "\n")
+    holed = load_session(import_recordings([tmp_path / "p8.asc"], tmp_path / "study")[0].path)
+    assert methods_tables(holed)["methods_sessions"].loc[0, ["samples", "lost_samples"]].tolist() == [200, 25]
+
+
+def test_sessions_that_differ_are_each_described(double, tmp_path):
+    usual = [relabelled(double, tmp_path, name) for name in "ab"]
+    paradigm = double.meta["paradigm"] | {"parameters": {"window": "3 deg"}}
+    text, checklist = draft(relabelled(double, tmp_path, "c", eye="left", paradigm=paradigm), *usual)
+    assert (
+        checklist["report"]["A6"]
+        == "In 2 sessions: The right eye was tracked. In 1 session: The left eye was tracked."
+    )
+    assert "[GAP: how the paradigm differed in 1 session" in text and "within 1.5 deg of cross" in text
+
+
+def test_without_a_tracker_its_items_do_not_apply(tmp_path):
+    paradigm = "apparatus: {tracker: optional}\ntrial: {wait: {until: [{after: 100 ms}]}}"
+    session = relabelled(run(tmp_path, paradigm, tracker={"kind": "none"}), tmp_path, "a", "no-tracker")
+    text, checklist = draft(session)
+    assert set(checklist.index[checklist["status"] != "does not apply"]) == {"A2", "A8", "A11", "C1"}
+    assert "sample" not in text and "saccade" not in text
+
+
+def test_the_report_has_the_section_and_its_counts_add_up(double, tmp_path):
+    for name in "ab":
+        relabelled(double, tmp_path / "study", name)
+    limit = np.sort(double.trials["latency"])[:2].mean()
+    (tmp_path / "study" / "exclusions.csv").write_text(f"rule,measure,below\nquick,latency,{limit:.1f}\n")
+    (tmp_path / "study" / "rejections.csv").write_text("participant,session,attempt,reason\nb,1,,slept\n")
+    page = analyse_study(tmp_path / "study", tmp_path / "out", jobs=1).report.read_text(encoding="utf-8")
+    assert f"removed 5 trials: quick (latency under {round(limit, 1):g}): 2; rejected by hand: 3." in page
+    assert "there were 8 attempts" in page and "That left 3 trials (0 to 3 a participant)" in page
+    assert "dim &lt;b&gt;ceiling" in page
+    assert pd.read_csv(tmp_path / "out" / "methods_checklist.csv")["item"].tolist() == ITEMS
+
+
+def test_a_models_offline_exclusions_are_counted():
+    who = {"participant": "a", "session": 1, "attempt": [1, 2, 3, 4]}
+    attempts = pd.DataFrame(
+        who | {"practice": [True, False, False, False], "valid": [True, False, True, True]}
+    ).assign(failure=[None, "too_slow", None, None])
+    saccades = pd.DataFrame(who | {"excluded": ["", "online: too slow", "offline: lost data", ""]})[1:]
+    text = counts({"attempts": attempts, "saccades": saccades}, Exclusions(), {"model": "mixture"})
+    assert "3 attempts, of which 1 (33.3%) failed as they ran: too slow 1." in text
+    assert "offline rules removed 1 trial: lost data 1. That left 1 trial." in text
+
+
+def test_processing_gives_the_options_in_force():
+    assert "over 35 deg/s from" in processing({"model": "pursuit", "saccade_speed": 35}, True)
+    assert "under 10 deg/s, and ended when it passed 60" in processing(
+        {"model": "uncertainty", "saccade_speed": 60}, True
+    )
+
+
+@pytest.mark.parametrize(
+    ("ours", "model"),
+    [
+        (criteria.SACCADE, SaccadeStart),
+        ({"speed": criteria.SACCADE["speed"]}, SaccadeEnd),
+        (criteria.GAZE, GazeRules),
+        (criteria.CALIBRATION, Calibration),
+        (criteria.DESIGN, Design),
+    ],
+)
+def test_the_defaults_that_are_described_are_the_languages(ours, model):
+    stated, default = model.model_validate(ours), model.model_validate({})
+    for name in ours:
+        first, second = (getattr(each, name) for each in (stated, default))
+        assert getattr(first, "raw", first) == getattr(second, "raw", second)
+
+
+def test_every_built_in_paradigm_can_be_put_into_words():
+    paths = sorted(path for folder in experiments.__path__ for path in Path(folder).rglob("*.yaml"))
+    assert len(paths) > 10
+    for path in paths:
+        paradigm = load_paradigm(path)
+        text = " ".join(criteria.procedure(paradigm.source.data))
+        assert all(f"“{state}”" in text for phase in paradigm.phases.values() for state in phase.spec.trial)
+        assert not re.search(r"[{}]|None", text), text

@@ -1,0 +1,200 @@
+import base64
+import io
+import re
+
+import numpy as np
+import pytest
+from oculab.analysis import load_session
+from oculab.hardware.rig import Screen
+from oculab.hardware.snapshot import snapshot
+from oculab.runner import player
+from oculab.runner.errors import UserError
+from oculab.runner.player import write_page
+from oculab.runner.replay import paradigm_of, replay, stored_attempts
+from PIL import Image, ImageFilter
+from publishing import SACCADES, edit_lines, imported, run
+from support import oculab
+
+GALLERY = """
+background: gray
+design: {repeats: 1}
+stimuli:
+  bar: {type: rectangle, width: 1 deg, height: 6 deg, rotation: 30 deg, at: "xy(60 deg/s * t - 14 deg, 8 deg)"}
+  ring: {type: circle, size: 3 deg + 20 deg/s * t, line_width: 0.5 deg, fill: blue, at: [12 deg, -7 deg], opacity: 0.6}
+  cross: {type: cross, size: 4 deg, line_width: 0.6 deg, rotation: 20 deg, at: [-10 deg, -6 deg]}
+  wedge: {type: polygon, points: [[0, 0], [5 deg, 0], [0, 3 deg]], at: [4 deg, 5 deg], rotation: 15 deg, colour: lime}
+  noise: {type: noise, size: 8 deg, contrast: 0.9, grain: 1 deg, at: [-7 deg, 2 deg]}
+  gabor: {type: gabor, size: 10 deg, frequency: 0.5 cpd, phase: 900 deg/s * t, rotation: 25 deg, at: [6 deg, -2 deg]}
+  dots: {type: dots, size: 14 deg, count: 30, dot_size: 1 deg, speed: 40 deg/s, coherence: 0.5, rotation: 70 deg}
+  photo: {type: image, file: photo.png, width: 20 deg, rotation: 20 deg/s * t}
+  hole: {type: aperture, size: 9 deg, at: gaze, colour: black}
+  words: {type: text, text: "Two\\nlines", height: 3 deg, at: [3 deg, 2 deg]}
+  tone: {type: beep}
+trial:
+  shapes: {show: [bar, ring, cross, wedge, tone], until: [{after: 150 ms}]}
+  textures: {show: [noise, gabor], until: [{after: 150 ms}]}
+  motion: {show: [dots], until: [{after: 150 ms}]}
+  viewing: {show: [photo, hole], until: [{after: 600 ms}]}
+  reading: {show: [words], until: [{after: 50 ms}]}
+observer: {with: {lapses: 0}}
+"""
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def saccades(tmp_path_factory):
+    """Resumed once. To the left there is too little time."""
+    paradigm = (
+        SACCADES.replace("after: 800 ms", "after: 800 ms if side > 0 else 40 ms")
+        .replace("Left or right", f"'{HOSTILE}'")
+        .replace("side: [-1, 1]}", f"side: [-1, 1], word: ['{HOSTILE}']}}\n  failed_trials: drop")
+    )
+    folder = tmp_path_factory.mktemp("saccades")
+    run(folder, paradigm, max_trials=1)
+    return run(folder, paradigm, resume=True)
+
+
+def show(page, path, attempt=1):
+    page.goto(f"{path.as_uri()}#{attempt}")
+    page.wait_for_selector(f"body[data-attempt='{attempt}']")
+
+
+def canvas(page, name):
+    address = page.evaluate("name => document.getElementById(name).toDataURL()", name)
+    return Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
+
+
+def test_every_kind_of_stimulus_is_drawn_as_the_engine_had_it(page, tmp_path):
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (6, 8, 3), np.uint8)).resize((400, 300)).save(
+        tmp_path / "photo.png"
+    )
+    session = run(tmp_path, GALLERY)
+    (tmp_path / "photo.png").unlink()
+    scenes, stored = [], next(stored_attempts(session))
+    replay(session, paradigm_of(session), stored, lambda trial, _: scenes.append(trial.scene()))
+    page.set_viewport_size({"width": 1600, "height": 900})
+    show(page, write_page(session.path, jobs=1))
+    assert page.evaluate("player.attempt.shapes.filter(shape => shape.kind === 'picture').length") == 1
+    screen = Screen.model_construct(**session.meta["screen"])
+
+    def blurred(image):
+        return np.asarray(image.convert("RGB").filter(ImageFilter.GaussianBlur(2)), int)
+
+    for refresh in [0, 11, 14, 22, 27, 36, 40, 88, 92]:
+        page.evaluate("refresh => go(player.attempt.refreshes[refresh])", refresh)
+        drawn = canvas(page, "scene")
+        expected = blurred(snapshot(scenes[refresh], screen, drawn.width))
+        ink = (np.abs(expected - expected[0, 0]).max(axis=2) > 20).sum()
+        wrong = (np.abs(blurred(drawn) - expected).max(axis=2) > 40).sum()
+        assert ink > 1000 and wrong < 0.02 * ink, (refresh, stored.recording.frames[refresh], wrong, ink)
+
+
+def test_gaze_windows_and_velocity_are_where_the_samples_say(page, saccades, tmp_path):
+    row = saccades.trials[saccades.trials["valid"]].iloc[-1]
+    show(page, write_page(saccades.path, tmp_path, jobs=1), row["attempt"])
+    samples = saccades.samples[saccades.samples["attempt"] == row["attempt"]]
+    time, x, y = (np.array(page.evaluate(f"[...player.attempt.{name}]")) for name in ("time", "x", "y"))
+    np.testing.assert_allclose(time, samples["time"] - row["fixate_onset"], atol=0.0051)
+    np.testing.assert_allclose([x, y], samples[["x", "y"]].T, atol=0.0051)
+    speed = (samples["x"].to_numpy()[4:] - samples["x"].to_numpy()[:-4]) * 250
+    np.testing.assert_allclose(page.evaluate("[...player.traces.velocity[0]]")[2:-2], speed, atol=2.6)
+
+    def angles(colour):
+        """Of the overlay's pixels of this colour."""
+        pixels = np.asarray(canvas(page, "overlay"), int)
+        rows, columns = np.nonzero(
+            (np.abs(pixels[..., :3] - colour).max(axis=2) < 50) & (pixels[..., 3] > 200)
+        )
+        depth = pixels.shape[1] * 60 / 40
+        offsets = columns + 0.5 - pixels.shape[1] / 2, pixels.shape[0] / 2 - rows - 0.5
+        return np.degrees(np.arctan(np.array(offsets) / depth))
+
+    np.testing.assert_allclose(np.hypot(*angles((0x2E, 0xE6, 0xA8))), 1.5, atol=0.12)
+    page.evaluate("go(Infinity)")
+    assert angles((0x2E, 0xE6, 0xA8)).size == 0
+    across, up = angles((0xFF, 0xE1, 0x4D))
+    assert np.hypot(across - x[-1], up - y[-1]).min() < 0.4 and x[-1] > 5
+
+
+def test_the_controls_find_a_failure_and_say_why(page, saccades, tmp_path):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    oculab("replay", saccades.path, "--out", tmp_path / "page.html")
+    show(page, tmp_path / "page.html")
+    assert page.locator("#attempts option").count() == 4
+    first, second = saccades.trials.loc[saccades.trials["failure"] == "too_slow", "attempt"]
+    page.select_option("#outcome", label="Failed: too slow (2)")
+    page.wait_for_selector(f"body[data-attempt='{first}']")
+    page.keyboard.press("ArrowDown")
+    page.wait_for_selector(f"body[data-attempt='{second}']")
+    assert f"Attempt {second} failed: too slow. At 40 ms into “go”, 40 ms had passed" in page.inner_text(
+        "#verdict"
+    )
+    assert "go + 40.0 ms" in page.inner_text("#readout") and not page.inner_text("#warning")
+    page.click("#states td:text-is('go')")
+    page.keyboard.press("ArrowRight")
+    assert "go + 11.8 ms" in page.inner_text("#readout")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("ArrowLeft")
+    assert "fixate + " in page.inner_text("#readout")
+    page.select_option("#span", label="500 ms")
+    page.click("#play")
+    page.wait_for_function("() => player.time === player.attempt.end && !player.playing")
+
+    assert HOSTILE in page.inner_text("h1") and HOSTILE in page.inner_text("#values")
+    assert page.locator("img").count() == 0 and len(requests) == 1
+    assert "no person's gaze" in page.inner_text("body")
+
+
+def test_an_altered_attempt_is_flagged_and_a_crashed_one_is_listed(page, tmp_path):
+    trials = run(tmp_path).path / "run-1" / "trials.jsonl"
+
+    def altered(row):
+        row["engine"]["values"]["duration"] -= 100 * (row["attempt"] == 1)
+        return row if row["attempt"] < 4 else None
+
+    edit_lines(trials, altered)
+    show(page, path := write_page(trials.parents[1], jobs=1))
+    assert "differs from what was stored" in page.inner_text("#warning")
+    show(page, path, 4)
+    assert "failed: interrupted. It was broken off" in page.inner_text("#verdict")
+
+
+def test_an_imported_session_plays_without_a_scene(page, tmp_path):
+    session = imported(tmp_path, [(1000, "LEFT", 500, [None] + [749.5] * 20 + [None] * 20)])
+    show(page, write_page(session.path, jobs=1))
+    page.click("#states td:text-is('go')")
+    assert "go + 0.0 ms · gaze (11.31, 0.00) deg" in page.inner_text("#readout")
+    page.evaluate("go(60)")
+    assert "no gaze" in page.inner_text("#readout") and "imported" in page.inner_text("body")
+
+
+def test_the_page_is_the_same_however_it_is_shared_out_and_can_hold_fewer_attempts(
+    saccades, tmp_path, monkeypatch
+):
+    def listed(**options):
+        text = write_page(saccades.path, tmp_path / "page.html", jobs=1, **options).read_text(
+            encoding="utf-8"
+        )
+        return text, [int(number) for number in re.findall(r'"attempt": (\d+)', text)]
+
+    whole = listed()
+    monkeypatch.setattr(player, "ATTEMPTS_A_JOB", 1)
+    assert listed() == whole and whole[1] == [1, 2, 3, 4]
+    assert listed(attempts={2, 4, 9})[1] == [2, 4]
+    assert listed(failed=True)[1] == saccades.trials["attempt"][~saccades.trials["valid"]].tolist()
+    monkeypatch.setattr(player, "LARGEST_PAGE", 1000)
+    with pytest.raises(UserError, match="Choose fewer"):
+        listed()
+
+
+def test_it_writes_neither_into_a_session_nor_over_another_file(saccades, tmp_path):
+    (tmp_path / "mine.html").write_text("mine")
+    for out, why in [(saccades.path, "inside a session"), (tmp_path / "mine.html", "no replay page")]:
+        with pytest.raises(UserError, match=why):
+            write_page(saccades.path, out)
+    with pytest.raises(UserError, match="none is among"):
+        write_page(saccades.path, tmp_path, attempts={99})
+    assert "rising ranges" in oculab("replay", saccades.path, "--attempts", "5-2", succeeds=False)
+    assert write_page(saccades.path, jobs=1) == saccades.path.parent / "replay" / "sub-p1_ses-1.html"
+    assert len(load_session(saccades.path).trials) == 4 and (tmp_path / "mine.html").read_text() == "mine"
