@@ -2,9 +2,10 @@
 
 import json
 import re
+import secrets
 import shutil
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -81,9 +82,11 @@ def export_bids(
         raise DataError(
             "\n".join([f"{study} has no session to export.", *found.notices, *found.damaged.values()])
         )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
-        draft, paths = Path(scratch), list(found.metas)
+    # Files from a temporary directory would stay private to one Windows account.
+    draft, paths = out.with_name(f".export-{secrets.token_hex(6)}"), list(found.metas)
+    draft.mkdir(parents=True)
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, draft, ignore_errors=True)
         work = [(path.resolve(), draft, units, dates, notes) for path in paths]
         results = dict(zip(paths, run_jobs(_export_session, work, jobs, None, progress)))
         damaged = found.damaged | {path: why for path, why in results.items() if isinstance(why, str)}

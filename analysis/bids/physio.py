@@ -58,11 +58,7 @@ def pieces(session: Session) -> Iterator[Piece]:
                 stamps, pupil = np.interp(time, link_time, stamps), np.full(len(time), np.nan)
                 pupil[np.minimum(time.searchsorted(link_time - 0.01), len(time) - 1)] = link_pupil
             pupil = np.where((pupil > 0) & np.isfinite(x), pupil, np.nan)
-            rate = (
-                _imported_rate(stamps, stated)
-                if "recording" in session.meta
-                else row["engine"]["timing"]["rate"]
-            )
+            rate = row["engine"].get("timing", {}).get("rate") or _imported_rate(stamps, stated)
             yield Piece(row, run, time, np.array([stamps, x, y, pupil]), rate, aligned is not None)
 
 

@@ -104,6 +104,8 @@ class _Part(Session):
     def __post_init__(self) -> None:
         # A picture that moves is asked for on every refresh, and must be the same array each time.
         self._recent_asset = lru_cache(maxsize=16)(super().asset)
+        for row in self.attempts if "recording" in self.meta else ():
+            row["engine"] = {"values": {}}  # `stored_attempts` passes over an attempt without any.
 
     def asset(self, name: str) -> np.ndarray:
         return self._recent_asset(name)

@@ -207,7 +207,7 @@ const PAINTERS = {
   text(pen, shape) {
     // Browsers round small fonts, so it is set large and scaled down.
     pen.scale(shape.height / 100, shape.height / 100);
-    Object.assign(pen, { font: '100px "DejaVu Sans", Verdana, sans-serif', textAlign: "center" });
+    Object.assign(pen, { font: '100px "DejaVu Sans", Verdana, sans-serif', fontKerning: "none", textAlign: "center" });
     shape.lines.forEach((line, number) => pen.fillText(line, 0, 100 * shape.spacing * (number - (shape.lines.length - 1) / 2) + 35));
   },
 };
