@@ -32,3 +32,12 @@ $(BIN)/uv:
 .venv/installed-for-tests: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -e ".[eyelink,lsl,cluster,test]"
 	touch $@
+
+# The peers get an environment of their own. qlearning.py also needs CmdStan, named by CMDSTAN.
+benchmark: | $(BIN)/uv
+	test -d .venv-peers || $(BIN)/uv venv --quiet --python $(BIN)/python .venv-peers
+	$(BIN)/uv pip install --quiet --python .venv-peers -e ".[eyelink,benchmark]"
+	for name in frame_loop drawing; do $(WINDOW) .venv-peers/bin/python benchmarks/$$name.py || exit; done
+	for name in engine commands operator_page recordings mixture uncertainty decode $(if $(CMDSTAN),qlearning); do \
+		.venv-peers/bin/python benchmarks/$$name.py || exit; done
+	test ! -d $(DATA)/lund2013 || .venv-peers/bin/python benchmarks/events.py $(DATA)/lund2013

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...hardware.display import Input
-from ...hardware.scene import Item, Scene
+from ...hardware.scene import Scene
 from ...hardware.tracker import Sample
 from ..language.kinds import Key, Mistake
 from ..language.scope import Scope
@@ -46,7 +46,6 @@ class Trial:
         self._dwell: dict[str, float] = defaultdict(float)
         self._entered: dict[str, float] = {}
         self._on_screen: Scene | None = None
-        self._areas: list[Item] = []
         self._unseen: list[Visit] = []
         scope.result = self._result
         self.rehearsal = [self._rehearse(name) for name in self._states]
@@ -90,8 +89,8 @@ class Trial:
             visit = self.visit
             if (visit.start is None or time < visit.start) and not (visit := self._visit_at(time)):
                 continue
-            if self._areas and gaze.lost_since is None:
-                self._note_areas()
+            if visit.areas and gaze.lost_since is None:
+                self._note_areas(visit)
             for way in visit.watching:
                 if (moment := way.judge()) is not None and self._offer(visit, way, moment, time):
                     break
@@ -135,8 +134,8 @@ class Trial:
         while self._unseen:
             if (skipped := self._unseen.pop()) is not visit:
                 skipped.start, skipped.duration = time, 0.0
-        if scene is not self._on_screen:
-            self._on_screen, self._areas = scene, [item for item in scene.items if item.role == "area"]
+        if scene is not self._on_screen or visit.start is None:
+            self._on_screen, visit.areas = scene, [item for item in scene.items if item.role == "area"]
         if visit.start is None:
             visit.start, visit.first_scene = time, scene
             if self.visits:
@@ -261,8 +260,8 @@ class Trial:
             self._lid_until = -inf
             self.abort("blink")
 
-    def _note_areas(self) -> None:
-        for area in self._areas:
+    def _note_areas(self, visit: Visit) -> None:
+        for area in visit.areas:
             if area.contains(self.gaze.point):
                 self._dwell[name := area.name.partition(".")[0]] += self.gaze.interval
                 self._entered.setdefault(name, self.gaze.time)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...hardware.scene import Scene
+from ...hardware.scene import Item, Scene
 from ..language.states import State
 from .gaze import Saccade
 from .ways import Way
@@ -19,6 +19,7 @@ class Visit:
     closed: bool = False
     """Whether the trial has failed or been overruled since, so that nothing more counts in it."""
     first_scene: Scene | None = None
+    areas: list[Item] = field(default_factory=list)
     start: float | None = None
     """None until a refresh has shown it."""
     duration: float | None = None

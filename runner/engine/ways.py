@@ -60,7 +60,7 @@ class Way:
         self.centre: complex | None = None
         self.radius = self._value(spec.radius) if spec.radius else None
         self.held, self._since = self._value(spec.held), None
-        self._wants_inside = spec.gaze_on is not None
+        self._has_window, self._wants_inside = spec.window is not None, spec.gaze_on is not None
         self.follows_stimulus = (
             spec.window is not None and scope.paradigm.spec.stimuli[spec.window].rank == LIVE
         )
@@ -75,7 +75,7 @@ class Way:
 
     def judge(self) -> float | None:
         """Look at the newest sample. If the line's gaze conditions hold, give the time of their event."""
-        if not self.spec.window:
+        if not self._has_window:
             return self._event() if self._event else None
         gaze = self._gaze
         if self.spec.saccade_ends and self._event:  # It is the landing that must be in the window.

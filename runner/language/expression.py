@@ -9,7 +9,6 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from string import Formatter
 from typing import Any, NamedTuple
 
 from ...hardware import units
@@ -95,25 +94,24 @@ class Expression:
         return self._compile(tree.body)
 
     def _template(self, text: str) -> Node:
-        try:
-            pieces = list(Formatter().parse(text))
-        except ValueError as error:
-            raise Mistake(f"{error}. Write a brace itself twice") from None
-        if any(not _FORMAT.fullmatch(spec or "") or conversion for _, _, spec, conversion in pieces):
+        parts: list[Node] = []
+        for piece in filter(None, _TEMPLATE.split(text)):
+            if piece in ("{", "}"):
+                raise Mistake("a brace has no partner. Write a brace itself twice")
+            if piece in ("{{", "}}") or not piece.startswith("{"):
+                parts.append(_constant(piece[0] if piece in ("{{", "}}") else piece, TEXT))
+            else:
+                parts.append(self._field(piece[1:-1]))
+        return Node(lambda scope: "".join(part.run(scope) for part in parts), _giving(TEXT, parts))
+
+    def _field(self, text: str) -> Node:
+        match = re.fullmatch(r"(.*):([^'\"\])]*)", text, re.DOTALL)
+        field, spec = Expression(match[1] if match else text), match[2] if match else ""
+        if not _FORMAT.fullmatch(spec):
             raise Mistake("write a number's format as in `{latency:.0f}` or `{share:.0%}`")
-        parts = [(words, Expression(field or None), spec or "") for words, field, spec, _ in pieces]
-        blanks = [field is None for _, field, _, _ in pieces]
-        for _, field, _ in parts:
-            self.names += field.names
-            self.random, self.size = self.random or field.random, self.size + field.size
-
-        def run(scope: Scope) -> str:
-            return "".join(
-                words + ("" if blank else _formatted(kinds.for_people(field(scope), field.kind), spec))
-                for (words, field, spec), blank in zip(parts, blanks)
-            )
-
-        return Node(run, _giving(TEXT, [Node(field, field.check) for _, field, _ in parts]))
+        self.names += field.names
+        self.random, self.size = self.random or field.random, self.size + field.size
+        return Node(lambda scope: _formatted(kinds.for_people(field(scope), field.kind), spec), field.check)
 
     def _compile(self, node: ast.expr) -> Node:
         match node:
@@ -168,6 +166,7 @@ class Expression:
 # A quantity outside quotes becomes a bytes literal, which no expression has any other use for.
 _QUANTITY = re.compile(rf"""'[^']*'|"[^"]*"|(?<![\w.])({units.NUMBER}\s*{units.UNIT})(?![\w(])""")
 _HEX = re.compile(rb"([0-9a-f]{2})+").fullmatch
+_TEMPLATE = re.compile(r"(\{\{|\}\}|\{[^{}]+\}|[{}])")
 _FORMAT = re.compile(r"\+?0?\d?(\.\d)?[fg%]?")
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {

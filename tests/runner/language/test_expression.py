@@ -40,9 +40,9 @@ def test_values_and_kinds(text, value, kind):
 
 
 def test_text_gives_values_in_the_units_that_people_use():
-    template = Expression("{speed} deg/s, {n / 7:.0%}, {gone:.0f}, {{n}}", template=True)
+    template = Expression("{speed} deg/s, {n / 7:.0%}, {gone:.0f}, {{n}} {'a:b' if n != 2 else pair[0]}", template=True)
     template.check(KINDS.get)
-    assert template(VALUES) == "8.4 deg/s, 43%, \N{EN DASH}, {n}"
+    assert template(VALUES) == "8.4 deg/s, 43%, \N{EN DASH}, {n} a:b"
 
 
 def test_a_tower_of_powers_fails_at_once():
