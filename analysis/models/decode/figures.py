@@ -40,9 +40,9 @@ def accuracies(figure: Figure, table: pd.DataFrame, panels: str, groups: str) ->
         chance = part.drop_duplicates(groups)
         x = chance[groups].map(places)
         axes.hlines(100 * chance["chance"], x - 0.45, x + 0.45, GREY, "dashed", lw=1, label="Chance")
-        axes.set_xticks(list(places.values()), [textwrap.fill(group, 10) for group in places])
+        axes.set_xticks(list(places.values()), [textwrap.fill(group, 12) for group in places])
         axes.set(ylim=(0, min(102, 125 * table["high"].max())), ylabel="Correct (%)")
-        axes.set_title(f"Leaving out one {name}" if panels == "scheme" else f"Decoding the {name}")
+        axes.set_title(f"Leaving out one {name}" if panels == "scheme" else str(name).capitalize())
         axes.set_xlabel("Left out" if groups == "scheme" else "")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 

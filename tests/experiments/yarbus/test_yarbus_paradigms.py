@@ -251,3 +251,11 @@ def test_a_whole_session_has_flat_memory_and_replays(tmp_path, name):
     # Keeping each trial's picture would add 0.4 MB a trial.
     assert max(held[-5:]) - max(held[2:7]) < 2e6
     oculab("replay", outcome.path, "--verify")
+
+
+def test_two_viewing_studies_stand_side_by_side(viewers):
+    tables = tables_of(viewers, "viewing")
+    one_trial = {name: table.head(1) for name, table in tables.items()}
+    accuracy = summary(one_trial, tables)[0]["accuracy_by_study"]
+    assert set(accuracy["study"]) == {"other (3 s)"}
+    assert set(accuracy["target"]) == {"task", "image", "participant"}
