@@ -20,10 +20,12 @@ from .film import STEP, Film, steps
 TICK = 0.01  # ms
 FARTHEST = 180.0  # deg
 
+_FROM_OUTSIDE = ("interrupted", "skipped", "paradigm_error")
 _OWN_REASONS = {
     "too_early": "The saccade that ended “{state}” began before the earliest time allowed.",
     "blink": "The pupil was lost just after gaze had moved, so that movement was the lid and not the eye.",
     "timed_out": "The attempt ran into the paradigm's time limit.",
+    "paradigm_error": "Something in the paradigm could not be worked out.",
     "skipped": "The operator skipped it.",
     "interrupted": "It was broken off, by the operator, a lost link or a crash.",
 }
@@ -94,9 +96,9 @@ def _text(value: Any) -> str:
 def _agrees(stored: Stored, film: Film | None) -> bool:
     if not (film and film.trial) or film.states != [frame[3] for frame in stored.recording.frames]:
         return False
-    if stored.record["engine"]["finished"] and state_rows(film.trial) != stored.states:
+    if stored.record["engine"].get("finished") and state_rows(film.trial) != stored.states:
         return False
-    return stored.record["failure"] in (film.trial.failure, "skipped", "interrupted")
+    return stored.record["failure"] in (film.trial.failure, *_FROM_OUTSIDE)
 
 
 def _warning(stored: Stored, film: Film | None) -> str:
@@ -121,7 +123,7 @@ def _why(record: Record, trial: Trial | None) -> tuple[str, float | None]:
     """The reason for a failure in words, and its time if it has one."""
     if not (failure := record["failure"]):
         return "", None
-    if not trial and failure not in ("interrupted", "skipped"):
+    if not trial and failure not in _FROM_OUTSIDE:
         return "", None
     visits = [visit for visit in trial.visits if visit.taken] if trial else []
     for visit in visits:

@@ -1,10 +1,12 @@
 import base64
 import io
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from oculab.analysis import load_session
+from oculab.analysis.bids import export_bids
 from oculab.hardware.rig import Screen
 from oculab.hardware.snapshot import snapshot
 from oculab.runner import player
@@ -200,3 +202,22 @@ def test_it_writes_neither_into_a_session_nor_over_another_file(saccades, tmp_pa
     assert "rising ranges" in oculab("replay", saccades.path, "--attempts", "5-2", succeeds=False)
     assert write_page(saccades.path, jobs=1) == saccades.path.parent / "replay" / "sub-p1_ses-1.html"
     assert len(load_session(saccades.path).trials) == 4 and (tmp_path / "mine.html").read_text() == "mine"
+
+
+def test_an_attempt_that_could_not_be_built_is_explained_and_exported(page, tmp_path):
+    (tmp_path / "once.py").write_text(
+        "from pathlib import Path\n"
+        "def make(rng):\n"
+        "    log = Path(__file__).parent / 'study/sub-p1_ses-1/run-1/trials.jsonl'\n"
+        "    assert not log.exists() or log.read_text().count('\\n') != 1\n"
+        "    return {'size': 1}\n"
+    )
+    generate = "  generate: [{code: 'once.py:make', gives: {size: number}}]\n  draw:"
+    with suppress(UserError):
+        run(tmp_path, SACCADES.replace("  draw:", generate))
+    session = load_session(tmp_path / "study" / "sub-p1_ses-1")
+    assert session.trials["failure"][1] == "paradigm_error"
+    show(page, write_page(session.path, jobs=1), 2)
+    assert "could not be worked out" in page.inner_text("#verdict")
+    export_bids(session.path, tmp_path / "bids", jobs=1)
+    assert "paradigm_error" in next(tmp_path.glob("bids/**/*_events.tsv")).read_text()
