@@ -30,7 +30,7 @@ class Analysed(NamedTuple):
 
 
 @dataclass
-class _Measured:
+class Selection:
     """One study's sessions that belong in its results, and their tables."""
 
     metas: dict[Path, Record] = field(default_factory=dict)
@@ -89,8 +89,8 @@ def fit_table(model: str, table: str | Path, out: str | Path) -> Path:
 
 def _measure(
     study: Path, cache: Path, jobs: int | None, scheduler: str | None, progress: Progress | None
-) -> _Measured:
-    found = _select(study)
+) -> Selection:
+    found = select_sessions(study)
     sessions = [Session(path, meta) for path, meta in found.metas.items()]
     found.exclusions = read_exclusions(Study(study, sessions))
     own = {session.path: found.exclusions.of(session) for session in sessions}
@@ -115,8 +115,8 @@ def _measure(
     return found
 
 
-def _select(study: Path) -> _Measured:
-    found = _Measured()
+def select_sessions(study: Path) -> Selection:
+    found = Selection()
     if not (folders := layout.session_folders(study)):
         raise DataError(f"{study} holds no sessions." if study.exists() else f"{study} does not exist.")
     for folder in folders:
@@ -160,7 +160,7 @@ def _is_unfinished(path: Path, meta: Record) -> bool:
     return False
 
 
-def _refuse_mixtures(study: Path, found: _Measured) -> None:
+def _refuse_mixtures(study: Path, found: Selection) -> None:
     seen: dict[tuple[Any, ...], Path] = {}
     for path, meta in found.metas.items():
         if (twin := seen.setdefault((meta["participant"], meta["session"]), path)) != path:
@@ -203,7 +203,7 @@ def _analysis(paradigm: Record) -> tuple[str, Record]:
     return options.pop("model", "general"), options
 
 
-def _overview(report: Report, study: _Measured, name: str) -> None:
+def _overview(report: Report, study: Selection, name: str) -> None:
     attempts = study.tables["attempts"]
     counted = attempts[~attempts.practice]
     reference = f" It follows {study.paradigm['reference']}." if study.paradigm.get("reference") else ""

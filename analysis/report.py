@@ -137,11 +137,11 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     safe = table.copy(deep=False)
     for name in texts:
-        safe[name] = table[name].map(_defused)
-    safe.rename(columns=_defused).to_csv(path, index=False, encoding="utf-8")
+        safe[name] = table[name].map(defused)
+    safe.rename(columns=defused).to_csv(path, index=False, encoding="utf-8")
 
 
-def _defused(value: Any) -> Any:
+def defused(value: Any) -> Any:
     is_formula = isinstance(value, str) and re.match(r"[=@\t\r]|[+-](?![\d.]*$)", value)
     return f"'{value}" if is_formula else value
 

@@ -62,16 +62,17 @@ def generate(scope: Scope, key: tuple[Any, ...], known: dict[str, Values] | None
 
 @lru_cache(maxsize=8)
 def read_picture(path: Path) -> np.ndarray:
+    """As a viewer program shows it: upright, in RGB or RGBA of uint8."""
     try:
         with Image.open(path) as stored:
             image = ImageOps.exif_transpose(stored)
-            if image.mode.startswith("I;16"):
-                return (np.asarray(image) >> 8).astype(np.uint8)
-            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise Mistake(
-            f"The picture {path} cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise Mistake(f"{path} cannot be read as a picture: {getattr(error, 'strerror', None) or error}") from None
+    if image.mode in ("I", "F"):
+        raise Mistake(f"{path} has 32 bits a pixel, whose white is unknown. Save it with 8 or 16")
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
 
 
 def size_only(value: Any) -> Any:
@@ -90,7 +91,7 @@ def _load_file(path: Path) -> ModuleType:
 
 
 def _explained(error: Exception) -> str:
-    if isinstance(error, DataError | OSError | ImportError | SyntaxError):
+    if isinstance(error, DataError | Mistake | OSError | ImportError | SyntaxError):
         return str(error).rstrip(".")
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"

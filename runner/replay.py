@@ -1,6 +1,7 @@
 """Feeds a session's recorded inputs through the engine again."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from ..analysis.session import Session
@@ -52,7 +53,7 @@ def replay(
     scope = Scope(
         paradigm, paradigm.phases[stored.record["phase"]], unpacked(engine["values"], session.asset)
     )
-    trial = Trial(scope, Timing(**engine["timing"]), lambda name: session.asset(engine["pictures"][name]))
+    trial = Trial(scope, Timing(**engine["timing"]), cache(lambda name: session.asset(engine["pictures"][name])))
     fed = handled = 0
     for time, predicted, missed, _, sample_count, input_count in frames:
         trial.aim(predicted)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import session_format as layout
-from ..batch import _select
+from ..batch import select_sessions
 from ..errors import DataError
 from ..methods.apparatus import stand_in
 from ..methods.criteria import listed
@@ -77,7 +77,7 @@ def export_bids(
     """
     study, out = Path(study), Path(out).resolve()
     earlier = _earlier_files(out, overwrite=overwrite)
-    found = _select(study)
+    found = select_sessions(study)
     if not found.metas:
         raise DataError(
             "\n".join([f"{study} has no session to export.", *found.notices, *found.damaged.values()])

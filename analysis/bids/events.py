@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..methods.criteria import phases_of
-from ..report import _defused
+from ..report import defused
 from ..session import Session
 from ..session_format import Record
 
@@ -157,7 +157,7 @@ def _cell(value: Any) -> str:
         return str(value).lower()
     if not isinstance(value, str):
         return "n/a" if value is None or value != value else str(value)
-    text = _defused(" ".join(value.split()))
+    text = defused(" ".join(value.split()))
     return '"{}"'.format(text.replace('"', '""')) if '"' in text else text or "n/a"
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..quality.measures import _checks
+from ..quality.measures import tracker_checks
 from ..session import Session
 from ..session_format import Record
 from .events import Events, write_json
@@ -58,7 +58,7 @@ def write_session(
         home = homes.get(row["attempt"], home)
         if row["attempt"] not in homes:
             home.events += events.of_attempt(row, (), float)
-    validations = _checks(session)[0]
+    validations = tracker_checks(session)[0]
     validations = validations[validations["accepted"].ne(False)]
     for run in runs:
         log = [event for event in session.log if f"run-{event['run']}" == run.folder.name]

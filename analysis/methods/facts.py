@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..events.kinematics import median
 from ..models import Tables
-from ..quality.measures import PAUSE, _measure
+from ..quality.measures import PAUSE, measure_gaze
 from ..session import Gaze, Session
 from ..session_format import Record
 from .apparatus import describe_tracker, stated_rate
@@ -70,7 +70,7 @@ def _gaze(session: Session) -> Record:
             due += int((np.rint(holes[holes <= PAUSE] / interval) - 1).sum())
         if gaze.attempt in chosen:
             precision.append(
-                _measure(Gaze(gaze.attempt, *(part[:PRECISION_SAMPLES] for part in gaze[1:])))[0]
+                measure_gaze(Gaze(gaze.attempt, *(part[:PRECISION_SAMPLES] for part in gaze[1:])))[0]
             )
     return {
         "rate": float(stated_rate(session) or np.rint(1000 / _middle(intervals))),

@@ -8,7 +8,7 @@ import pandas as pd
 from ..events import engbert_mergenthaler, renninger
 from ..exclusions import BY_HAND, Exclusions, Rule
 from ..models import Tables
-from ..quality.verdicts import _MODEL_TABLES
+from ..quality.verdicts import MODEL_TABLES
 from ..session_format import Record
 from .checklist import count, join
 from .criteria import listed
@@ -77,7 +77,7 @@ def counts(tables: Tables, exclusions: Exclusions, options: Record) -> str:
         sentences.append(
             f"The study's own rules then removed {count(by_rule.sum(), 'trial')}: {'; '.join(parts)}."
         )
-    if (table := tables.get(_MODEL_TABLES.get(options.get("model", ""), ""))) is not None and len(table):
+    if (table := tables.get(MODEL_TABLES.get(options.get("model", ""), ""))) is not None and len(table):
         verdicts = valid[_ATTEMPT].merge(table[[*_ATTEMPT, "excluded"]], how="left").fillna({"excluded": ""})
         offline = verdicts["excluded"][verdicts["excluded"] != ""].str.removeprefix("offline: ")
         sentences.append(

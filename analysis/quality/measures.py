@@ -49,7 +49,7 @@ class Quality:
 def measure_quality(session: Session) -> Quality:
     judge, rows, verdicts, saccades = Judge(session), {}, {}, [np.empty((0, 4))]
     for gaze in session.gaze():
-        row, events = _measure(gaze)
+        row, events = measure_gaze(gaze)
         offset_x, offset_y = judge.fixation_offset(gaze)
         rows[gaze.attempt] = row._replace(offset_x=offset_x, offset_y=offset_y)
         verdicts[gaze.attempt] = judge.difference(gaze, events)
@@ -58,7 +58,7 @@ def measure_quality(session: Session) -> Quality:
     attempts = pd.DataFrame(
         [rows.get(number, _Row()) for number in numbers], columns=_Row._fields, dtype=float
     )
-    validations, targets, checks = _checks(session)
+    validations, targets, checks = tracker_checks(session)
     in_use = validations[validations["accepted"].ne(False)]
     attempts = attempts.assign(
         validation_error=_latest(in_use, "mean_error", numbers),
@@ -70,7 +70,7 @@ def measure_quality(session: Session) -> Quality:
     return Quality(attempts, table.astype({"attempt": int}), validations, targets, checks)
 
 
-def _measure(gaze: Gaze) -> tuple[_Row, Events]:
+def measure_gaze(gaze: Gaze) -> tuple[_Row, Events]:
     trace = as_trace(gaze.time, gaze.x, gaze.y)
     time, x, y, interval = trace
     labels = adaptive(trace)
@@ -107,7 +107,7 @@ def _precision(x: np.ndarray, y: np.ndarray, fixations: np.ndarray, length: int)
     return found[:count]
 
 
-def _checks(session: Session) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def tracker_checks(session: Session) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Validations, their targets and drift checks, indexed by their place in the log."""
     log = [event for run in layout.run_folders(session.path) for event in layout.read_lines(run / layout.LOG)]
     coming = 1

@@ -22,7 +22,7 @@ HOLD = 150.0  # ms at the end of a fixation that show its offset
 CLEARLY = 1.25  # An offline saccade must exceed the online distance by this factor to contradict it.
 
 # The models with offline rules of their own, and the table in which each says why it `excluded` a trial.
-_MODEL_TABLES = {"mixture": "saccades", "pursuit": "pursuit_trials"}
+MODEL_TABLES = {"mixture": "saccades", "pursuit": "pursuit_trials"}
 
 
 class Events(NamedTuple):
@@ -128,9 +128,9 @@ def _touching(events: np.ndarray, start: float, end: float) -> np.ndarray:
 def model_exclusions(session: Session) -> dict[int, str]:
     """The valid attempts that the study's own model leaves out, with its reasons."""
     options = dict((session.meta.get("paradigm") or {}).get("analysis") or {})
-    if (name := options.pop("model", None)) not in _MODEL_TABLES:
+    if (name := options.pop("model", None)) not in MODEL_TABLES:
         return {}
-    table = load_model(name).measure(session, options).get(_MODEL_TABLES[name])
+    table = load_model(name).measure(session, options).get(MODEL_TABLES[name])
     valid = set(session.trials.loc[session.trials["valid"], "attempt"])
     pairs = () if table is None else zip(table["attempt"], table["excluded"])
     return {

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ...analysis.errors import DataError
 from ...analysis.models.decode.design import natural_order
 from ...analysis.models.decode.layout import PICTURE_SIZE, REGIONS, scaled
 from ...analysis.tables import Column, read_table
+from ...runner.materials import read_picture
 from .scenes import paint_scene, scene_layout
 
 BOXES = "boxes.csv"
@@ -119,17 +120,8 @@ def _catalogue(folder: Path, table: Path, *stamps: int) -> list[tuple[Path, pd.D
 
 
 def _read_grey(path: Path) -> Image.Image:
-    """The picture as a viewer program shows it: upright, and with mid-grey behind any transparency."""
-    try:
-        with Image.open(path) as file:
-            upright = ImageOps.exif_transpose(file)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise DataError(f"{path} cannot be read as a picture: {error}") from None
-    if upright.mode.startswith("I;16"):
-        return Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-    if upright.mode in ("I", "F"):
-        raise DataError(f"{path} has 32 bits a pixel, whose white is unknown. Save it with 8 or 16")
-    grey = upright.convert("RGBA").convert("LA") if upright.has_transparency_data else upright.convert("L")
+    """With mid-grey behind any transparency."""
+    grey = Image.fromarray(read_picture(path)).convert("LA")
     behind = Image.new("L", grey.size, 119)
-    behind.paste(grey, mask=grey if grey.mode == "LA" else None)
+    behind.paste(grey, mask=grey)
     return behind

@@ -30,7 +30,7 @@ def new(
     name: Annotated[Path, Argument(help="The new folder.")],
     base: Annotated[
         str, Option("--from", metavar="PARADIGM", help="The paradigm to start from.")
-    ] = "antisaccade",
+    ],
 ) -> None:
     """Start a study of your own, as NAME/paradigm.yaml."""
     from ..language.source import read_source

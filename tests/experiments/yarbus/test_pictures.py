@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from oculab.runner.language.kinds import Mistake
 from oculab.analysis.errors import DataError
+from oculab.runner.language.kinds import Mistake
 from oculab.analysis.models.decode.layout import FACE
 from oculab.experiments.yarbus import scenes
 from oculab.experiments.yarbus.pictures import picture
@@ -91,7 +93,7 @@ def test_missing_cut_short_and_ambiguous_files_are_named(folder):
     with pytest.raises(DataError, match="nowhere does not exist"):
         picture(RNG, 1, 2, str(folder / "nowhere"))
     (folder / "p10.png").write_bytes((folder / "p10.png").read_bytes()[:-60])
-    with pytest.raises(DataError, match=r"p10\.png cannot be read"):
+    with pytest.raises(Mistake, match=r"p10\.png cannot be read"):
         picture(RNG, 2, 2, str(folder))
     (folder / "p2.png").touch()
     (folder / "again.csv").write_text(HEADER + GOOD)
