@@ -57,15 +57,11 @@ def analyse_study(
     out = Path(out).resolve()
     if any((folder / layout.META).exists() for folder in (out, *out.parents)):
         raise DataError(f"{out} is inside a session, which an analysis never changes. Choose another folder.")
-    studies = [
-        _measure(Path(path), out / CACHE, jobs, scheduler, progress) for path in (study, other) if path
-    ]
+    studies = [_measure(Path(path), out / CACHE, jobs, scheduler, progress) for path in (study, other) if path]
     main, name = studies[0], studies[0].paradigm.get("name", Path(study).name)
     model, options = _analysis(main.paradigm)
     if len(studies) > 1 and _analysis(studies[1].paradigm)[0] != model:
-        raise DataError(
-            f"{other} is analysed with another model than {study}, so the two cannot be compared."
-        )
+        raise DataError(f"{other} is analysed with another model than {study}, so the two cannot be compared.")
     report = Report(main.paradigm.get("title") or name)
     for notice in main.notices + [f"In {other}: {notice}" for each in studies[1:] for notice in each.notices]:
         report.notice(notice)
@@ -87,31 +83,23 @@ def fit_table(model: str, table: str | Path, out: str | Path) -> Path:
     return report.save(out)
 
 
-def _measure(
-    study: Path, cache: Path, jobs: int | None, scheduler: str | None, progress: Progress | None
-) -> Selection:
+def _measure(study: Path, cache: Path, jobs: int | None, scheduler: str | None, progress: Progress | None) -> Selection:
     found = select_sessions(study)
     sessions = [Session(path, meta) for path, meta in found.metas.items()]
     found.exclusions = read_exclusions(Study(study, sessions))
     own = {session.path: found.exclusions.of(session) for session in sessions}
     caches = {path: SessionCache(cache, path.resolve(), repr(own[path])) for path in found.metas}
     due = [path for path, entry in caches.items() if not entry.is_filled]
-    failures = run_jobs(
-        _measure_session, [(caches[path], own[path]) for path in due], jobs, scheduler, progress
-    )
+    failures = run_jobs(_measure_session, [(caches[path], own[path]) for path in due], jobs, scheduler, progress)
     found.damaged |= {path: why for path, why in zip(due, failures) if why}
     found.metas = {path: meta for path, meta in found.metas.items() if path not in found.damaged}
-    found.notices += [
-        f"{path.name} is damaged, and was skipped: {why}" for path, why in found.damaged.items()
-    ]
+    found.notices += [f"{path.name} is damaged, and was skipped: {why}" for path, why in found.damaged.items()]
     if not found.metas:
         raise DataError("\n".join([f"{study} has no session that can be analysed.", *found.notices]))
     parts = [caches[path].read() for path in found.metas]
     for name in dict.fromkeys(name for tables in parts for name in tables):
         pieces = [tables[name] for tables in parts if name in tables]
-        found.tables[name] = pd.concat(
-            [piece for piece in pieces if len(piece)] or pieces[:1], ignore_index=True
-        )
+        found.tables[name] = pd.concat([piece for piece in pieces if len(piece)] or pieces[:1], ignore_index=True)
     return found
 
 
@@ -132,25 +120,17 @@ def select_sessions(study: Path) -> Selection:
 
     sources = {meta["source"] for meta in found.metas.values()}
     if sources & set(REAL_SOURCES):
-        leave_out(
-            [p for p, meta in found.metas.items() if meta["source"] not in REAL_SOURCES],
-            "as mouse or simulated",
-        )
+        leave_out([p for p, meta in found.metas.items() if meta["source"] not in REAL_SOURCES], "as mouse or simulated")
     elif sources:
         kinds = " and ".join(sorted(sources))
-        found.notices.append(
-            f"These are {kinds} sessions, not data from real participants. They replicate nothing."
-        )
+        found.notices.append(f"These are {kinds} sessions, not data from real participants. They replicate nothing.")
     for name, reason in excluded_participants(study).items():
         leave_out(
-            [path for path, meta in found.metas.items() if meta["participant"] == name],
-            f"as excluded ({reason})",
+            [path for path, meta in found.metas.items() if meta["participant"] == name], f"as excluded ({reason})"
         )
     _refuse_mixtures(study, found)
     if short := [path.name for path, meta in found.metas.items() if _is_unfinished(path, meta)]:
-        found.notices.append(
-            f"These sessions are unfinished, and count with the trials they have: {', '.join(short)}."
-        )
+        found.notices.append(f"These sessions are unfinished, and count with the trials they have: {', '.join(short)}.")
     return found
 
 
@@ -164,24 +144,14 @@ def _refuse_mixtures(study: Path, found: Selection) -> None:
     seen: dict[tuple[Any, ...], Path] = {}
     for path, meta in found.metas.items():
         if (twin := seen.setdefault((meta["participant"], meta["session"]), path)) != path:
-            raise DataError(
-                f"{twin} and {path} are the same participant's same session. Move one out of the study."
-            )
+            raise DataError(f"{twin} and {path} are the same participant's same session. Move one out of the study.")
     paradigms = {path: meta.get("paradigm") or {} for path, meta in found.metas.items()}
     if len(names := {paradigm.get("name", "") for paradigm in paradigms.values()} - {""}) > 1:
-        raise DataError(
-            f"{study} mixes the paradigms {', '.join(sorted(names))}. Give each a folder of its own."
-        )
-    ran = {
-        path: repr(paradigm)
-        for path, paradigm in paradigms.items()
-        if found.metas[path]["source"] != "imported"
-    }
+        raise DataError(f"{study} mixes the paradigms {', '.join(sorted(names))}. Give each a folder of its own.")
+    ran = {path: repr(paradigm) for path, paradigm in paradigms.items() if found.metas[path]["source"] != "imported"}
     if len(versions := Counter(ran.values())) > 1:
         odd = [path.name for path, version in ran.items() if version != versions.most_common(1)[0][0]]
-        found.notices.append(
-            f"The paradigm or its parameters differ from the other sessions' in: {', '.join(odd)}."
-        )
+        found.notices.append(f"The paradigm or its parameters differ from the other sessions' in: {', '.join(odd)}.")
 
 
 def _measure_session(cache: SessionCache, exclusions: Exclusions) -> str | None:
@@ -190,9 +160,7 @@ def _measure_session(cache: SessionCache, exclusions: Exclusions) -> str | None:
         session, excluded = exclusions.apply(load_session(cache.session))
         model, options = _analysis(session.meta.get("paradigm") or {})
         tables = load_model(model).measure(session, options) if len(session.trials) else {}
-        cache.write(
-            tables | methods_tables(session) | {"attempts": session.trials, "excluded_by_rule": excluded}
-        )
+        cache.write(tables | methods_tables(session) | {"attempts": session.trials, "excluded_by_rule": excluded})
     except DataError as error:
         return str(error)
     return None
@@ -219,7 +187,5 @@ def _overview(report: Report, study: Selection, name: str) -> None:
     if study.exclusions:
         excluded = study.tables["excluded_by_rule"]
         counts = study.exclusions.counts(excluded)
-        report.table(
-            "rule_counts", counts, "The trials that each of the study's rules matches, and removes first"
-        )
+        report.table("rule_counts", counts, "The trials that each of the study's rules matches, and removes first")
         report.data("excluded_by_rule", excluded)

@@ -64,9 +64,7 @@ class Exclusions:
     def of(self, session: Session) -> "Exclusions":
         """Those that bear on one session. Their `repr` belongs in the key of anything cached from it."""
         name, number = session.meta["participant"], session.meta["session"]
-        own = (
-            each for each in self.rejections if each.participant == name and each.session in (None, number)
-        )
+        own = (each for each in self.rejections if each.participant == name and each.session in (None, number))
         return replace(self, rejections=tuple(own))
 
     def apply(self, session: Session) -> tuple[Session, pd.DataFrame]:
@@ -78,11 +76,7 @@ class Exclusions:
         real = trials[~trials["practice"]]
         valid = real["attempt"][real["valid"]]
         measures = _with_quality(session, real, self.rules)
-        hits = [
-            (attempt, rule.name, reason)
-            for rule in self.rules
-            for attempt, reason in _breaches(rule, measures)
-        ]
+        hits = [(attempt, rule.name, reason) for rule in self.rules for attempt, reason in _breaches(rule, measures)]
         for each in self.of(session).rejections:
             hits += [(attempt, BY_HAND, each.reason) for attempt in valid if each.attempt in (None, attempt)]
         table = pd.DataFrame(hits, columns=["attempt", "rule", "reason"]).astype(
@@ -106,9 +100,7 @@ class Exclusions:
 
 def read_exclusions(study: Study) -> Exclusions:
     """Read the two files where they exist, and refuse a rule or rejection that cannot apply to this study."""
-    folder = (
-        study.path.absolute().parent if study.path in [each.path for each in study.sessions] else study.path
-    )
+    folder = study.path.absolute().parent if study.path in [each.path for each in study.sessions] else study.path
     whole = folder == study.path
     return Exclusions(
         tuple(_rules(folder / RULES, study)) if (folder / RULES).exists() else (),
@@ -120,9 +112,7 @@ def _rules(path: Path, study: Study) -> list[Rule]:
     from .quality.measures import MEASURES
 
     table = read_table(path, _RULE_COLUMNS, may_be_empty=True)
-    if unknown := [
-        name for name in table if name not in _RULE_COLUMNS and name.lower() not in ("note", "notes")
-    ]:
+    if unknown := [name for name in table if name not in _RULE_COLUMNS and name.lower() not in ("note", "notes")]:
         raise DataError(
             f"{path}: there is no column {unknown[0]!r}. The columns are {', '.join(_RULE_COLUMNS)} and note"
         )
@@ -143,18 +133,14 @@ def _rules(path: Path, study: Study) -> list[Rule]:
         )
         if not rule.measure:
             choices = ", ".join(known.values())
-            raise DataError(
-                f"{path}, row {row}, column measure: {given['measure']!r} is not one of {choices}"
-            )
+            raise DataError(f"{path}, row {row}, column measure: {given['measure']!r} is not one of {choices}")
         if not (rule.below <= rule.above and {"below", "above"} & set(given)):
             raise DataError(
                 f"{path}, row {row}: a rule excludes what is under `below` or over `above`, so it needs one of "
                 "them, and `below` cannot be the larger"
             )
         if rule.measure == "data_loss" and 1 <= rule.above < math.inf:
-            raise DataError(
-                f"{path}, row {row}, column above: data_loss is a share from 0 to 1, so 20% is 0.2"
-            )
+            raise DataError(f"{path}, row {row}, column above: data_loss is a share from 0 to 1, so 20% is 0.2")
         if rule.phase and rule.phase not in set(trials.get("phase", ())):
             raise DataError(f"{path}, row {row}, column phase: the study has no phase {rule.phase!r}")
         rules.append(rule)
@@ -167,9 +153,7 @@ def _rejections(path: Path, study: Study, is_whole_study: bool) -> list[Rejectio
     for row, cells in read_table(path, _REJECTION_COLUMNS, may_be_empty=True).iterrows():
         name, place = cells["participant"], f"{path}, row {row}, column"
         number, attempt = (None if pd.isna(cells[key]) else int(cells[key]) for key in ("session", "attempt"))
-        own = [
-            session for (owner, its), session in sessions.items() if owner == name and number in (None, its)
-        ]
+        own = [session for (owner, its), session in sessions.items() if owner == name and number in (None, its)]
         if not own and not is_whole_study:
             continue
         if name not in names:
@@ -177,9 +161,7 @@ def _rejections(path: Path, study: Study, is_whole_study: bool) -> list[Rejectio
         if not own:
             raise DataError(f"{place} session: {name} has no session {number}")
         if attempt and len(own) > 1:
-            raise DataError(
-                f"{place} session: {name} has several sessions, so say which has attempt {attempt}"
-            )
+            raise DataError(f"{place} session: {name} has several sessions, so say which has attempt {attempt}")
         if attempt and attempt not in set(own[0].trials["attempt"]):
             raise DataError(f"{place} attempt: {own[0].path.name} has no attempt {attempt}")
         rejections.append(Rejection(name, number, attempt, str(cells["reason"])))
@@ -188,11 +170,7 @@ def _rejections(path: Path, study: Study, is_whole_study: bool) -> list[Rejectio
 
 def _as_numbers(column: pd.Series) -> pd.Series | None:
     kind = pd.api.types.infer_dtype(column, skipna=True)
-    return (
-        column.astype(float)
-        if kind in ("floating", "integer", "mixed-integer-float", "boolean", "empty")
-        else None
-    )
+    return column.astype(float) if kind in ("floating", "integer", "mixed-integer-float", "boolean", "empty") else None
 
 
 def _with_quality(session: Session, trials: pd.DataFrame, rules: tuple[Rule, ...]) -> pd.DataFrame:
@@ -217,7 +195,4 @@ def _breaches(rule: Rule, trials: pd.DataFrame) -> list[tuple[int, str]]:
         mean = values.mean() if rule.measure == "valid" else values[trials["valid"]].mean()
         values, label = pd.Series(mean, values.index), f"mean {rule.measure}"
     broken = trials["valid"] & ((values < rule.below) | (values > rule.above))
-    return [
-        (attempt, f"{label} is {value:.4g}")
-        for attempt, value in zip(trials["attempt"][broken], values[broken])
-    ]
+    return [(attempt, f"{label} is {value:.4g}") for attempt, value in zip(trials["attempt"][broken], values[broken])]

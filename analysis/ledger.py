@@ -29,15 +29,11 @@ class Participant:
 def read_ledger(study: Path) -> dict[str, Participant]:
     participants: dict[str, Participant] = {}
     excluded = excluded_participants(study)
-    for folder in sorted(
-        layout.session_folders(study), key=lambda path: len(path.name)
-    ):  # Before any "Copy of" it.
+    for folder in sorted(layout.session_folders(study), key=lambda path: len(path.name)):  # Before any "Copy of" it.
         try:
             meta = layout.read_meta(folder)
         except DataError as error:
-            warnings.warn(
-                f"{error}. That session is left out of the ledger, so its slot counts as free.", stacklevel=1
-            )
+            warnings.warn(f"{error}. That session is left out of the ledger, so its slot counts as free.", stacklevel=1)
             continue
         name, paradigm = meta["participant"], (meta.get("paradigm") or {}).get("name", "")
         about = meta.get("slot", 0), meta.get("seed", 0), meta["source"] in REAL_SOURCES, paradigm
@@ -54,9 +50,7 @@ def free_slot(participants: dict[str, Participant], *, real: bool) -> int:
 
 def is_finished(session: Path) -> bool:
     runs = layout.run_folders(session)
-    return any(
-        event["kind"] == "finished" for run in runs[-1:] for event in layout.read_lines(run / layout.LOG)
-    )
+    return any(event["kind"] == "finished" for run in runs[-1:] for event in layout.read_lines(run / layout.LOG))
 
 
 def excluded_participants(study: Path) -> dict[str, str]:
@@ -68,11 +62,7 @@ def set_excluded(study: Path, participant: str, reason: str | None) -> None:
     """Exclude a participant, or with no reason take them back. Their sessions stay as they are."""
     if participant not in (known := read_ledger(study)):
         raise DataError(f"{study} has no participant {participant!r}. It has: {', '.join(known) or 'nobody'}")
-    record = {
-        "participant": participant,
-        "reason": reason,
-        "date": datetime.now(UTC).isoformat(timespec="seconds"),
-    }
+    record = {"participant": participant, "reason": reason, "date": datetime.now(UTC).isoformat(timespec="seconds")}
     with (study / EXCLUDED).open("a", encoding="utf-8", newline="\n") as file:
         file.write(json.dumps(record) + "\n")
         file.flush()

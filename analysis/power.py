@@ -46,25 +46,17 @@ def power_report(
     simulator = _simulator(model)
     effects = _effects(simulator, designs)
     grid = product(
-        designs.participants or [simulator.PARTICIPANTS],
-        designs.trials or [simulator.TRIALS],
-        designs.scales or [1.0],
+        designs.participants or [simulator.PARTICIPANTS], designs.trials or [simulator.TRIALS], designs.scales or [1.0]
     )
-    batches = [
-        range(start, min(start + STUDIES_A_JOB, studies)) for start in range(0, studies, STUDIES_A_JOB)
-    ]
+    batches = [range(start, min(start + STUDIES_A_JOB, studies)) for start in range(0, studies, STUDIES_A_JOB)]
     work = [(model, design, effects, seed, batch) for design in dict.fromkeys(grid) for batch in batches]
     results = run_jobs(_simulate, work, jobs, scheduler, progress)
     tests, estimates = (pd.DataFrame([row for result in results for row in result[part]]) for part in (0, 1))
 
     report = Report(f"Power of the {model} model")
-    report.notice(
-        "These studies are simulated. The figures hold only as far as people behave like the model."
-    )
+    report.notice("These studies are simulated. The figures hold only as far as people behave like the model.")
     sizes = ", ".join(f"{name} = {size:g}" for name, size in effects.items())
-    report.text(
-        f"{studies} studies of each design, with seed {seed}. The effects, which `scale` multiplies: {sizes}."
-    )
+    report.text(f"{studies} studies of each design, with seed {seed}. The effects, which `scale` multiplies: {sizes}.")
     _power(report, tests)
     if len(estimates):
         _recovery(report, estimates)
@@ -116,9 +108,7 @@ def _power(report: Report, tests: pd.DataFrame) -> None:
 
     table = tests.groupby(["test", *DESIGN], sort=False).p.apply(share).unstack(sort=False).reset_index()
     report.section("Power")
-    caption = (
-        f"The share of studies with p < {ALPHA}, with its 95% interval. An impossible test counts as no."
-    )
+    caption = f"The share of studies with p < {ALPHA}, with its 95% interval. An impossible test counts as no."
     with report.figure(caption, height=_height(table.test)) as figure:
         _by_design(figure, table, "test", "power", [ALPHA, 0.8])
     report.table("power", table, "Power")

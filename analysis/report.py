@@ -105,9 +105,7 @@ class Report:
         folder.mkdir(parents=True, exist_ok=True)
         # A table of an earlier analysis that this one does not write would pass for one of its results.
         listing = folder / f".{name}.tables"
-        for stale in set(listing.read_text("utf-8").splitlines() if listing.exists() else ()) - set(
-            self.tables
-        ):
+        for stale in set(listing.read_text("utf-8").splitlines() if listing.exists() else ()) - set(self.tables):
             (folder / f"{Path(stale).name}.csv").unlink(missing_ok=True)
         listing.write_text("\n".join(self.tables), "utf-8")
         for table_name, table in self.tables.items():

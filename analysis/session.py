@@ -47,9 +47,7 @@ class Session:
     def attempts(self) -> list[Record]:
         """Every attempt as stored, in order. One that a crash broke off is there as `interrupted`."""
         return [
-            row | {"valid": False, "failure": reason}
-            if (reason := self.excluded.get(row["attempt"]))
-            else row
+            row | {"valid": False, "failure": reason} if (reason := self.excluded.get(row["attempt"])) else row
             for row in layout.read_attempts(self.path, self._committed)
         ]
 
@@ -59,9 +57,7 @@ class Session:
         table = pd.DataFrame(self.attempts).drop(columns="engine", errors="ignore")
         table = table.reindex(columns=FIRST_COLUMNS + [name for name in table if name not in FIRST_COLUMNS])
         unfilled = {name: float for name in table if table[name].isna().all()}
-        return table.astype(
-            unfilled | {"participant": "str", "practice": bool, "valid": bool, "failure": object}
-        )
+        return table.astype(unfilled | {"participant": "str", "practice": bool, "valid": bool, "failure": object})
 
     @cached_property
     def log(self) -> list[Record]:
@@ -111,9 +107,7 @@ class Session:
                 from_link += [attempt] * (aligned is None)
                 yield Gaze(attempt, *(aligned or (batch[name].to_numpy() for name in ("time", "x", "y"))))
             if file:
-                rest = (
-                    f", but for {len(from_link)} attempts that it lacks or contradicts" if from_link else ""
-                )
+                rest = f", but for {len(from_link)} attempts that it lacks or contradicts" if from_link else ""
                 self.gaze_notes += [f"Gaze in {run.name} is from the tracker's file{rest}.", *file.problems]
 
     def asset(self, name: str) -> np.ndarray:
@@ -146,9 +140,7 @@ class Session:
         return layout.read_committed(self.path)
 
     def _table(self, stream: str) -> pd.DataFrame:
-        return pa.Table.from_batches(
-            [batch for _, batch in self.batches(stream)], layout.schema(stream)
-        ).to_pandas()
+        return pa.Table.from_batches([batch for _, batch in self.batches(stream)], layout.schema(stream)).to_pandas()
 
 
 @dataclass

@@ -56,11 +56,7 @@ _OTHER = Column("any", required=False, empty=True)
 
 
 def read_table(
-    path: str | Path,
-    columns: Mapping[str, Column] | None = None,
-    *,
-    features: bool = False,
-    may_be_empty: bool = False,
+    path: str | Path, columns: Mapping[str, Column] | None = None, *, features: bool = False, may_be_empty: bool = False
 ) -> pd.DataFrame:
     """Read a UTF-8 table separated by commas, semicolons, tabs or spaces.
 
@@ -87,9 +83,7 @@ def read_table(
     marks = set().union(*(reader.decimal_marks for reader in numeric.values()))
     return pd.DataFrame(
         {
-            name: reader.numbers(specs[name], marks, separator)
-            if name in numeric
-            else reader.texts(specs[name])
+            name: reader.numbers(specs[name], marks, separator) if name in numeric else reader.texts(specs[name])
             for name, reader in readers.items()
         },
         index=cells.index,
@@ -271,9 +265,7 @@ class _Cells:
     def refuse_row(self, place: int, problem: str) -> NoReturn:
         text = self.given[self.codes[place]]
         shown = repr(text[:60]) if text else "nothing"
-        raise DataError(
-            f"{self.path}, row {self.rows[place]}, column {self.name}: {problem.replace('{}', shown)}"
-        )
+        raise DataError(f"{self.path}, row {self.rows[place]}, column {self.name}: {problem.replace('{}', shown)}")
 
     def _refuse(self, bad: np.ndarray, problem: str) -> None:
         if bad.any():

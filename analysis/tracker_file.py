@@ -44,17 +44,14 @@ class TrackerFile:
         self.problems += [f"{path}, {problem}" for problem in recording.problems[:3]]
         if f"{self._eye}_x" in recording.samples:
             self._samples = [
-                recording.samples[name].to_numpy(copy=True)
-                for name in ("time", f"{self._eye}_x", f"{self._eye}_y")
+                recording.samples[name].to_numpy(copy=True) for name in ("time", f"{self._eye}_x", f"{self._eye}_y")
             ]
 
     def aligned(self, link: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
         """The file's time, x and y over the span of these link samples, which carry both clocks."""
         if self._samples is None:
             return None
-        link_time, link_x, link_y, stamps = (
-            link[name].to_numpy() for name in ("time", "x", "y", "tracker_time")
-        )
+        link_time, link_x, link_y, stamps = (link[name].to_numpy() for name in ("time", "x", "y", "tracker_time"))
         all_stamps = self._samples[0]
         rows = slice(all_stamps.searchsorted(stamps[0]), all_stamps.searchsorted(stamps[-1], "right"))
         file_stamps, columns, lines = (values[rows] for values in self._samples)

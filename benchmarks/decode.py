@@ -5,16 +5,17 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from oculab.analysis.models.decode import decode, simulate_features
-from oculab.analysis.models.decode.classifiers import lda
-from oculab.analysis.models.decode.design import KEYS, codes, find_sets, shuffle_blocks
-from oculab.analysis.models.decode.features import PAPER
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
+
+from oculab.analysis.models.decode import decode, simulate_features
+from oculab.analysis.models.decode.classifiers import lda
+from oculab.analysis.models.decode.design import KEYS, codes, find_sets, shuffle_blocks
+from oculab.analysis.models.decode.features import PAPER
 
 
 def best_of(repeats: int, run: Callable[[], object], calls: int = 1) -> tuple[float, object]:
@@ -26,15 +27,12 @@ def best_of(repeats: int, run: Callable[[], object], calls: int = 1) -> tuple[fl
     return min(times), results[0]
 
 
-def compare(
-    name: str, ours: Callable[[], object], peer: Callable[[], object], target: int, calls: int = 10
-) -> bool:
+def compare(name: str, ours: Callable[[], object], peer: Callable[[], object], target: int, calls: int = 10) -> bool:
     (our_time, our_answer), (peer_time, peer_answer) = best_of(5, ours, calls), best_of(2, peer)
     assert np.array_equal(our_answer, peer_answer), f"{name}: the predictions differ"
     ratio = peer_time / our_time
     print(
-        f"{name}: ours {1000 * our_time:.2f} ms, scikit-learn {1000 * peer_time:.0f} ms, "
-        f"{ratio:.0f}x, target {target}x"
+        f"{name}: ours {1000 * our_time:.2f} ms, scikit-learn {1000 * peer_time:.0f} ms, {ratio:.0f}x, target {target}x"
     )
     return ratio >= target
 

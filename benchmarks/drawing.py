@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 import pyglet
+from PIL import Image
+from psychopy import visual
+
 from oculab.hardware import scene as shapes
 from oculab.hardware.clock import Clock
 from oculab.hardware.scene import Item, Scene
@@ -22,8 +25,6 @@ from oculab.runner.rigs import load_rig, screen_for
 from oculab.runner.schedule import Schedule
 from oculab.runner.session import run_session
 from oculab.runner.watcher import Watcher
-from PIL import Image
-from psychopy import visual
 
 REFRESHES = 20  # of each state
 
@@ -57,21 +58,15 @@ def usual_stimulus(window: Any, item: Item, scale: float) -> Any:
         case shapes.Picture():
             return visual.ImageStim(window, Image.fromarray(shape.pixels), size=size, interpolate=True)
         case shapes.Noise():
-            return visual.ImageStim(
-                window, np.random.default_rng(1).uniform(-1, 1, (16, 16)), mask="circle", size=size
-            )
+            return visual.ImageStim(window, np.random.default_rng(1).uniform(-1, 1, (16, 16)), mask="circle", size=size)
         case shapes.Gabor():
             return visual.GratingStim(window, mask="gauss", size=size, sf=shape.frequency / scale)
         case shapes.Dots():
-            return visual.DotStim(
-                window, nDots=shape.count, fieldSize=size, fieldShape="circle", dotSize=4, speed=2
-            )
+            return visual.DotStim(window, nDots=shape.count, fieldSize=size, fieldShape="circle", dotSize=4, speed=2)
         case shapes.Aperture():
             # The usual moving window: a cover with an inverted round mask, large enough to move over the screen.
             radius = np.hypot(*np.mgrid[-1:1:512j, -1:1:512j]) * 1280
-            return visual.GratingStim(
-                window, tex=None, mask=np.where(radius > size[0] / 2, 1.0, -1.0), size=2560
-            )
+            return visual.GratingStim(window, tex=None, mask=np.where(radius > size[0] / 2, 1.0, -1.0), size=2560)
 
 
 def bare_script(window: Window, first: Scene) -> Callable[[Scene], None]:
@@ -87,10 +82,7 @@ def bare_script(window: Window, first: Scene) -> Callable[[Scene], None]:
                 if placed.get(item.name) != (item.at, item.rotation):
                     placed[item.name] = item.at, item.rotation
                     if not isinstance(stimulus, visual.DotStim):
-                        stimulus.pos, stimulus.ori = (
-                            (item.at.real * scale, item.at.imag * scale),
-                            -item.rotation,
-                        )
+                        stimulus.pos, stimulus.ori = ((item.at.real * scale, item.at.imag * scale), -item.rotation)
                 stimulus.draw()
         pyglet.gl.glFinish()
 

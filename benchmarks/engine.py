@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+
 from oculab.analysis import load_session
 from oculab.runner.catalogue import built_in_paradigms
 from oculab.runner.engine.trial import Trial
@@ -43,18 +44,14 @@ def long_session() -> None:
     with tempfile.TemporaryDirectory() as study:
         run_session(paradigm, load_rig("headless"), "p1", study, seed=1, watchers=[watch], virtual=True)
     thirds = ", ".join(f"{np.percentile(part, 99):.2f}" for part in np.array_split(np.array(watch.work), 3))
-    print(
-        f"Work per refresh over {watch.minutes:.0f} min, 99th percentile by thirds: {thirds} ms (target 0.5)"
-    )
+    print(f"Work per refresh over {watch.minutes:.0f} min, 99th percentile by thirds: {thirds} ms (target 0.5)")
     print(f"Memory after 100 attempts and at the end: {watch.memory[100]:.0f} and {watch.memory[-1]:.0f} MB")
 
 
 def simulation() -> None:
     for name in built_in_paradigms():
         with tempfile.TemporaryDirectory() as study:
-            simulate(
-                load_paradigm(name), 1, study, seed=1, max_trials=1, jobs=1
-            )  # Loads what the observer needs.
+            simulate(load_paradigm(name), 1, study, seed=1, max_trials=1, jobs=1)  # Loads what the observer needs.
             began = time.process_time()
             outcomes = simulate(load_paradigm(name), 1, study, seed=2, max_trials=100, jobs=1)
             took = time.process_time() - began

@@ -17,8 +17,9 @@ import numpy as np
 import pandas as pd
 import pymovements
 import remodnav.clf
-from oculab.analysis.events import detect_events, engbert_mergenthaler
 from scipy.signal import savgol_filter
+
+from oculab.analysis.events import detect_events, engbert_mergenthaler
 
 CODES = {"fixation": 1, "saccade": 2, "oscillation": 3, "pursuit": 4, "blink": 5, "lost": 6}
 GRID = {"floor": (6, 9, 12), "peak": (3, 4.5, 6), "onset": (1, 2, 3), "offset": (0.4, 0.8, 1.2)}
@@ -61,9 +62,7 @@ def kappa(counts: np.ndarray) -> float:
     return float(np.mean(((total - one - other + 2 * both) / total - chance) / (1 - chance)))
 
 
-def score(
-    label: Callable[[pd.DataFrame], np.ndarray], tables: dict[str, pd.DataFrame], code: int = 2
-) -> float:
+def score(label: Callable[[pd.DataFrame], np.ndarray], tables: dict[str, pd.DataFrame], code: int = 2) -> float:
     return kappa(sum(tallies(label(table), table, code) for table in tables.values()))
 
 
@@ -72,9 +71,7 @@ def left_out(tables: dict[str, pd.DataFrame]) -> float:
     people = np.array([name.split("_")[0] for name in tables])
     settings = [dict(zip(GRID, values)) for values in product(*GRID.values())]
     counts = np.array([[tallies(ours(table, **one), table) for table in tables.values()] for one in settings])
-    best = {
-        person: max(counts, key=lambda one: kappa(one[people != person].sum(0))) for person in set(people)
-    }
+    best = {person: max(counts, key=lambda one: kappa(one[people != person].sum(0))) for person in set(people)}
     return kappa(sum(one[people == person].sum(0) for person, one in best.items()))
 
 
@@ -88,9 +85,7 @@ def degraded(table: pd.DataFrame) -> np.ndarray:
 def pymovements_rule(time: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     places = np.arange(len(time))
     low, high = np.maximum(places - 10, 0), np.minimum(places + 10, len(time) - 1)
-    velocity = np.column_stack(
-        [1000 * (axis[high] - axis[low]) / (time[high] - time[low]) for axis in (x, y)]
-    )
+    velocity = np.column_stack([1000 * (axis[high] - axis[low]) / (time[high] - time[low]) for axis in (x, y)])
     events = pymovements.events.microsaccades(
         velocity - np.median(velocity, axis=0), timesteps=places, minimum_duration=19, threshold_factor=3
     )
@@ -106,19 +101,13 @@ def compare(name: str, samples: int, our_time: float, peer: str, peer_time: floa
 
 def main(folder: Path) -> None:
     logging.disable(logging.WARNING)
-    remodnav.clf.savgol_filter = partial(
-        savgol_filter, mode="nearest"
-    )  # Or it raises on a lost first sample.
+    remodnav.clf.savgol_filter = partial(savgol_filter, mode="nearest")  # Or it raises on a lost first sample.
     tables = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
     print(f"saccade kappa: {score(ours, tables):.3f}, REMoDNaV {score(theirs, tables):.3f} (target 0.88)")
     print(f"  participants left out: {left_out(tables):.3f}; degraded: {score(degraded, tables):.3f}")
-    print(
-        "  " + ", ".join(f"{kind} {score(ours, tables, code):.2f}" for kind, code in list(CODES.items())[:5])
-    )
+    print("  " + ", ".join(f"{kind} {score(ours, tables, code):.2f}" for kind, code in list(CODES.items())[:5]))
     dots = {name: table for name, table in tables.items() if "dots" in name}
-    print(
-        f"  velocity-acceleration on moving dots: {score(partial(ours, method='velocity-acceleration'), dots):.2f}"
-    )
+    print(f"  velocity-acceleration on moving dots: {score(partial(ours, method='velocity-acceleration'), dots):.2f}")
 
     arrays = [[table[name].to_numpy() for name in ("time", "x", "y")] for table in tables.values()]
     our_time = cpu_time(lambda: [detect_events(*gaze) for gaze in arrays], 5)
@@ -128,10 +117,7 @@ def main(folder: Path) -> None:
     rng = np.random.default_rng(0)
     for count, trials in ((2_001, 200), (1_000_001, 1)):
         jumps = (rng.random((2, count)) < 0.002) * rng.normal(0, 5, (2, count))
-        x, y = (
-            np.convolve(axis, np.hanning(40) / 20, "same").cumsum() + rng.normal(0, 0.01, count)
-            for axis in jumps
-        )
+        x, y = (np.convolve(axis, np.hanning(40) / 20, "same").cumsum() + rng.normal(0, 0.01, count) for axis in jumps)
         calls = [(np.arange(count, dtype=float), x, y)] * trials
         assert np.array_equal(engbert_mergenthaler(*calls[0], redate=False), pymovements_rule(*calls[0]))
         table = partial(detect_events, method="engbert-mergenthaler")

@@ -10,6 +10,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from psychopy import visual
+
 from oculab.hardware.clock import Clock
 from oculab.hardware.tracker import Sample, Tracker
 from oculab.hardware.window import Window
@@ -20,7 +22,6 @@ from oculab.runner.language.scope import Scope
 from oculab.runner.language.source import parse_source
 from oculab.runner.loop import FrameLoop, Recording
 from oculab.runner.rigs import load_rig, screen_for
-from psychopy import visual
 
 ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 150
 MOVING, STILL = 12, 2  # refreshes
@@ -71,9 +72,7 @@ def bare(window: Window, tracker: Jump, disc: list[visual.Circle], *, spin: bool
     for frame in range(MOVING + STILL + 1):
         moved()
         mover.pos = (3.2 * frame, 0)
-        times.append(
-            show([mover] if frame < MOVING else [centre] if frame < MOVING + STILL else [left, right])
-        )
+        times.append(show([mover] if frame < MOVING else [centre] if frame < MOVING + STILL else [left, right]))
     while not moved():
         if not spin:
             show([left, right])
@@ -84,16 +83,12 @@ def main() -> None:
     paradigm = stored_paradigm(parse_source(TEXT, "benchmark").data, Path())
     window = Window(screen_for(paradigm, load_rig("simulated")), Clock())
     loop, rng = FrameLoop(window, Tracker(), []), np.random.default_rng(1)
-    discs = [
-        visual.Circle(window.psychopy, radius=17, pos=(x, 0), fillColor="white") for x in (-270, 270, 0, 0)
-    ]
+    discs = [visual.Circle(window.psychopy, radius=17, pos=(x, 0), fillColor="white") for x in (-270, 270, 0, 0)]
     results, waited, waits_missed = defaultdict(list), 0, 0
     gc.freeze()
     for number in range(ROUNDS + 3):
         for name in ("Oculab", "usual", "spinning"):
-            trial = Trial(
-                Scope(paradigm, paradigm.phases["main"], {"(seed)": 1}), Timing(window.period), np.load
-            )
+            trial = Trial(Scope(paradigm, paradigm.phases["main"], {"(seed)": 1}), Timing(window.period), np.load)
             window.prepare(trial.rehearsal)
             gc.collect()
             gc.disable()
@@ -118,9 +113,7 @@ def main() -> None:
             f"{name:9} loop: {delay[name]:.1f} ms (SE {delays.std() / ROUNDS**0.5:.1f}); timed and moving stimuli "
             f"missed {1000 * missed.sum() / (ROUNDS * (MOVING + STILL + 1)):.1f} refreshes in 1,000"
         )
-    print(
-        f"Oculab is {delay['usual'] / delay['Oculab']:.2f}x quicker than the usual loop (target 2x); no sample lost"
-    )
+    print(f"Oculab is {delay['usual'] / delay['Oculab']:.2f}x quicker than the usual loop (target 2x); no sample lost")
     print(f"While latching late on an unchanged screen it missed {waits_missed} of {waited} refreshes")
 
 

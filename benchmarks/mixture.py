@@ -8,10 +8,11 @@ import time
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
+
 from oculab.analysis.models.mixture.fits import BIN_WIDTH_FLOOR, LEAST_WIDTHS, fit_time_bins, fit_weights
 from oculab.analysis.models.mixture.simulation import draw_people, simulate_trials
 from oculab.analysis.models.mixture.trials import CELL, modelled
-from scipy.optimize import minimize
 
 MODELS = {"full": [0, 1, 2], "global_only": [1], "capture_only": [0, 2]}
 TARGET = 50
@@ -40,18 +41,14 @@ def slsqp(landing: np.ndarray, arc: float, components: list[int], floors: np.nda
 def main(seed: int) -> None:
     rng = np.random.default_rng(seed)
     trials = simulate_trials(rng, draw_people(rng, 8), 1200)
-    overall = fit_weights(
-        trials
-    )  # Both sides take their least widths from it. It also loads the compiled code.
+    overall = fit_weights(trials)  # Both sides take their least widths from it. It also loads the compiled code.
 
     start = time.process_time()
     bins = fit_time_bins(trials, overall=overall)
     ours = time.process_time() - start
 
     cells = dict(list(modelled(trials).groupby(CELL)))
-    floors = np.fmax(
-        BIN_WIDTH_FLOOR * overall.groupby("participant")[["alpha", "beta"]].first(), list(LEAST_WIDTHS)
-    )
+    floors = np.fmax(BIN_WIDTH_FLOOR * overall.groupby("participant")[["alpha", "beta"]].first(), list(LEAST_WIDTHS))
     jobs = []
     for row in bins.itertuples():
         cell = cells[row.participant, row.task, row.separation]

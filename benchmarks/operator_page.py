@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 import psutil
+from PIL import Image
+
 from oculab.analysis import load_session
 from oculab.hardware.clock import Clock
 from oculab.hardware.display import Display
@@ -24,7 +26,6 @@ from oculab.runner.operator.watcher import OperatorPage
 from oculab.runner.rigs import load_rig, screen_for
 from oculab.runner.session import run_session
 from oculab.runner.watcher import Watcher
-from PIL import Image
 
 TARGET = 0.01  # of a refresh, on average
 PARADIGM = """
@@ -74,10 +75,7 @@ def time_hooks(watcher: Watcher) -> list[float]:
 def run(folder: Path, case: str, *, virtual: bool = False) -> tuple[np.ndarray, Any, float]:
     paradigm, rig = load_paradigm(folder / "load.yaml"), load_rig("headless")
     screen = screen_for(paradigm, rig)
-    with (
-        closing(Link(None)) as link,
-        Popen([executable, "-c", BROWSER * (case == "watched"), link.address]) as browser,
-    ):
+    with closing(Link(None)) as link, Popen([executable, "-c", BROWSER * (case == "watched"), link.address]) as browser:
         watcher = Watcher() if case == "no page" else OperatorPage(link, Display(screen, Clock()))
         costs, server = time_hooks(watcher), psutil.Process(link.process.pid)
         {"stalled": server.suspend, "dead": server.kill}.get(case, lambda: None)()

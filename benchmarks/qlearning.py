@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cmdstanpy
 import numpy as np
+
 from oculab.analysis.models.qlearning import sampling
 from oculab.analysis.models.qlearning.choices import Choices
 from oculab.analysis.models.qlearning.fit import fit_qlearning
@@ -72,14 +73,7 @@ def stan_draws(model: cmdstanpy.CmdStanModel, choices: Choices) -> np.ndarray:
     data |= {"chosen": chosen + 1, "unchosen": unchosen + 1, "reward": reward}
     inits = {"mu": [-1.2] * 3, "sigma": [0.5] * 3, "distance": np.zeros((3, data["N"]))}
     result = model.sample(
-        data,
-        chains=2,
-        parallel_chains=1,
-        iter_warmup=250,
-        iter_sampling=1000,
-        inits=inits,
-        seed=1,
-        show_progress=False,
+        data, chains=2, parallel_chains=1, iter_warmup=250, iter_sampling=1000, inits=inits, seed=1, show_progress=False
     )
     group = np.stack([result.stan_variable("mu"), result.stan_variable("sigma")], axis=1)
     rows = np.hstack([group, result.stan_variable("probit").mT])
@@ -102,9 +96,7 @@ def main() -> None:
     our_ess, their_ess = fit.diagnostics[1], sampling.diagnose(theirs)[1]
     error = fit.draws.std(axis=(0, 1)) * np.sqrt(1 / our_ess + 1 / their_ess)
     apart = np.abs(fit.draws.mean(axis=(0, 1)) - theirs.mean(axis=(0, 1))) / error
-    assert fit.converged and apart.max() < 4.5, (
-        f"the posterior means are {apart.max():.1f} standard errors apart"
-    )
+    assert fit.converged and apart.max() < 4.5, f"the posterior means are {apart.max():.1f} standard errors apart"
     print(f"All {apart.size} posterior means agree within {apart.max():.1f} Monte Carlo standard errors")
     for name, pick in {"slowest parameter": np.min, "median parameter": np.median}.items():
         ours, peer = pick(our_ess) / our_time, pick(their_ess) / their_time

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from oculab.analysis import read_recording
 
 BLOCK, FIXATION = 5_000, 250  # samples
@@ -70,8 +71,7 @@ def speed(path: Path, samples: int = 1_000_000) -> None:
     assert np.array_equal(x, with_gaps[np.isfinite(with_gaps)])
     rates = [f"{samples / seconds / 1e6:.2f} M" for seconds in (ours, first, second)]
     print(
-        "ASC: {} samples/s, pymovements {}, MNE {}".format(*rates)
-        + f", {min(first, second) / ours:.0f}x (target 10x)"
+        "ASC: {} samples/s, pymovements {}, MNE {}".format(*rates) + f", {min(first, second) / ours:.0f}x (target 10x)"
     )
 
     for edf in sorted((Path(eyelinkio.__file__).parent / "tests" / "data").glob("*.edf")):

@@ -9,6 +9,7 @@ point's histograms serve all five maps.
 import time
 
 import numpy as np
+
 from oculab.analysis.models.uncertainty.silhouettes import random_shape
 from oculab.analysis.models.uncertainty.strategies import Shape
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
+from pydantic import BaseModel
+
 from oculab.hardware.keys import KEYS
 from oculab.hardware.rig import Rig
 from oculab.runner.language import stimuli
 from oculab.runner.language.functions import FUNCTIONS
 from oculab.runner.language.names import BUILTINS, STATE_RESULTS, STIMULUS_RESULTS
 from oculab.runner.language.schema import ParadigmFile
-from pydantic import BaseModel
 
 
 def table(header: list[str], rows: Iterable[Iterable[Any]]) -> str:
@@ -31,19 +32,10 @@ def holds(schema: Mapping[str, Any]) -> str:
         return schema["examples"][0].split()[-1]
     if isinstance(schema.get("type"), list):
         return schema["$comment"]
-    inner = [
-        *schema.get("patternProperties", {}).values(),
-        schema.get("additionalProperties"),
-        schema.get("items"),
-    ]
+    inner = [*schema.get("patternProperties", {}).values(), schema.get("additionalProperties"), schema.get("items")]
     if found := next((each for each in inner if isinstance(each, dict) and each), None):
         return f"{'list of' if 'items' in schema else 'names:'} {holds(found)}"
-    words = {
-        "string": "text",
-        "integer": "whole number",
-        "boolean": "true or false",
-        "object": "names: value",
-    }
+    words = {"string": "text", "integer": "whole number", "boolean": "true or false", "object": "names: value"}
     return words.get(schema.get("type", ""), schema.get("type", "value")).replace("array", "list")
 
 
@@ -85,9 +77,7 @@ def sections(root: type[BaseModel], *, of_stimuli: bool = False) -> Iterator[str
 
 def reference() -> str:
     results = {f"STATE.{name}": each for name, each in STATE_RESULTS.items()}
-    results |= {
-        f"{kind.upper()}.{name}": each for kind, own in STIMULUS_RESULTS.items() for name, each in own.items()
-    }
+    results |= {f"{kind.upper()}.{name}": each for kind, own in STIMULUS_RESULTS.items() for name, each in own.items()}
     shared = keys(stimuli.Stimulus, stimuli.Stimulus.model_json_schema())
     parts = [
         "# Reference",

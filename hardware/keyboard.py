@@ -57,9 +57,7 @@ class Keyboard:
                     # By its age, because on Linux Psychtoolbox's clock is the time of day, which can be set.
                     age = max(0.0, self._seconds() - event["Time"])
                     time = self._clock.now() - 1000 * age
-                    name = key_name(
-                        self._names.get(int(event["Keycode"]), "unknown"), int(event["CookedKey"])
-                    )
+                    name = key_name(self._names.get(int(event["Keycode"]), "unknown"), int(event["CookedKey"]))
                     presses.append(Input(time, "key", name))
         return presses
 

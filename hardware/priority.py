@@ -21,11 +21,7 @@ def raised_priority() -> Iterator[str]:
             process.nice(step)
             break
     try:
-        yield (
-            "raised"
-            if (process.nice() in steps if sys.platform == "win32" else process.nice() < 0)
-            else "normal"
-        )
+        yield ("raised" if (process.nice() in steps if sys.platform == "win32" else process.nice() < 0) else "normal")
     finally:
         process.nice(before)
 

@@ -67,9 +67,7 @@ def measure_refresh(display: Display, count: int) -> Refresh:
 def misses_by_margin(display: Display, margins: Iterable[float], count: int) -> dict[float, int]:
     """How many of `count` swaps miss their refresh when they are made this many ms before it."""
     period = display.period
-    return {
-        margin: int((_swaps(display, count * [period - margin]) > 1.5 * period).sum()) for margin in margins
-    }
+    return {margin: int((_swaps(display, count * [period - margin]) > 1.5 * period).sum()) for margin in margins}
 
 
 def draw_time(display: Display, scenes: list[Scene]) -> np.ndarray:

@@ -127,9 +127,7 @@ class Rig(Settings):
     @model_validator(mode="after")
     def _real_gaze_needs_a_real_screen(self) -> Self:
         if self.tracker.kind == "eyelink" and self.display != "fullscreen":
-            raise ValueError(
-                "an EyeLink needs `display: fullscreen`, since a window's timing is only emulated"
-            )
+            raise ValueError("an EyeLink needs `display: fullscreen`, since a window's timing is only emulated")
         if self.display == "fullscreen" and self.screen is None:
             raise ValueError("a fullscreen rig needs its measured `screen`")
         return self

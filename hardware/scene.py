@@ -72,9 +72,7 @@ class Text(Shape):
     @property
     def extent(self) -> tuple[float, float]:
         letters = max(map(len, self.lines), default=0)
-        return self.LETTER_WIDTH * self.height * (letters + 1), self.LINE_SPACING * self.height * len(
-            self.lines
-        )
+        return self.LETTER_WIDTH * self.height * (letters + 1), self.LINE_SPACING * self.height * len(self.lines)
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,6 @@ def snapshot(scene: Scene, geometry: Geometry, columns: int = 800) -> Image.Imag
                 target = np.column_stack([pixels(item, corners(width, height, item.turn))[:3], np.ones(3)])
                 source = [(image.width, image.height), (0, image.height), (0, 0)]
                 affine = np.linalg.lstsq(target, source)[0].T.ravel().tolist()
-                layer = image.transform(
-                    canvas.size, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR
-                )
+                layer = image.transform(canvas.size, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
         canvas.paste(layer, mask=layer.getchannel("A").point([round(a * item.opacity) for a in range(256)]))
     return canvas

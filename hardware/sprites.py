@@ -69,9 +69,7 @@ class RasterSprite(Sprite):
         self.stimulus = visual.ImageStim(window, blank, size=1, interpolate=True, opacity=1.0, autoLog=False)
 
     def _build(self, shape: Shape) -> None:
-        self.stimulus.image, self._width, self._height = rasterise(
-            shape, self._screen, self._projection.density
-        )
+        self.stimulus.image, self._width, self._height = rasterise(shape, self._screen, self._projection.density)
 
     def _place(self, item: Item) -> None:
         quad = self._projection.place(corners(self._width, self._height, item.turn), item.at)
@@ -90,19 +88,13 @@ class PolygonSprite(Sprite):
         if item.rotation != self._rotation:
             self._rotation = item.rotation
             outline = _pairs([point * item.turn for point in item.shape.points])
-            self.stimulus, self._reach = (
-                self._filled(outline, item.shape.fill),
-                complex(*abs(outline).max(axis=0)),
-            )
+            self.stimulus, self._reach = (self._filled(outline, item.shape.fill), complex(*abs(outline).max(axis=0)))
         self._stretch(item)
 
     def _stretch(self, item: Item) -> None:
         centre, corner = self._projection.place([0j, self._reach], item.at)
         self.stimulus.pos = centre.real, centre.imag
-        self.stimulus.size = (
-            (corner - centre).real / self._reach.real,
-            (corner - centre).imag / self._reach.imag,
-        )
+        self.stimulus.size = ((corner - centre).real / self._reach.real, (corner - centre).imag / self._reach.imag)
 
 
 class ApertureSprite(PolygonSprite):

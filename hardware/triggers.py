@@ -72,12 +72,7 @@ class LslStream(Port):
 def open_ports(markers: Markers) -> Iterator[list[Port]]:
     """Every port of the rig, with its lines low on the way in and out."""
     wanted = [
-        (
-            SerialPort,
-            markers.serial,
-            [markers.baud],
-            "Check its name, and that no other program has it open.",
-        ),
+        (SerialPort, markers.serial, [markers.baud], "Check its name, and that no other program has it open."),
         (ParallelPort, markers.parallel, [], "On Linux it needs the `ppdev` module, and the group `lp`."),
         (LslStream, markers.lsl, [], "It needs the `lsl` extra."),
     ]

@@ -198,9 +198,7 @@ def _require_screen(number: int) -> None:
 
         with suppress(NoSuchDisplayException):
             pyglet.canvas.Display(x_screen=number)
-            pyglet.gl.current_context = (
-                None  # That of pyglet's hidden window cannot be shared across X screens.
-            )
+            pyglet.gl.current_context = None  # That of pyglet's hidden window cannot be shared across X screens.
             return
     found = ", ".join(f"{index} ({each.width} x {each.height})" for index, each in enumerate(screens))
     raise HardwareError(f"The rig names screen {number}, but this computer has only: {found}.")

@@ -13,12 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["UserError", "load_paradigm", "load_rig", "run_session", "simulate"]
 
-_HOMES = {
-    "load_paradigm": "language.paradigm",
-    "load_rig": "rigs",
-    "run_session": "session",
-    "simulate": "simulation",
-}
+_HOMES = {"load_paradigm": "language.paradigm", "load_rig": "rigs", "run_session": "session", "simulate": "simulation"}
 
 
 def __getattr__(name: str) -> Any:

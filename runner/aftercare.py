@@ -20,10 +20,7 @@ def aftercare(path: Path, rig: Rig, *, report: bool) -> Iterator[tuple[bool, str
         try:
             yield True, f"Backup, verified: {back_up(path, Path(rig.backup).expanduser())}"
         except (OSError, UserError) as error:
-            yield (
-                False,
-                f"The session is saved, but its BACKUP FAILED: {error} Try: oculab backup {path} --to DIR",
-            )
+            yield (False, f"The session is saved, but its BACKUP FAILED: {error} Try: oculab backup {path} --to DIR")
     if report and session.attempts:
         from ..analysis.quality import save_quality_report
 

@@ -63,9 +63,7 @@ class Attempt:
             self._commit(recording)
         schedule.settle(self.row | {"engine": self._engine})
         if trial:
-            loop.tracker.end_trial(
-                self.row, [visit.first_scene for visit in trial.visits if visit.first_scene]
-            )
+            loop.tracker.end_trial(self.row, [visit.first_scene for visit in trial.visits if visit.first_scene])
             for watcher in loop.watchers:
                 watcher.after_trial(self.row, schedule)
 
@@ -84,13 +82,8 @@ class Attempt:
     def _commit(self, recording: Recording) -> None:
         pictures = {name: self._writer.store_asset(pixels) for name, pixels in self._pictures.items()}
         samples = np.fromiter(chain.from_iterable(recording.samples), float).reshape(-1, 5)
-        streams = vars(recording) | {
-            "samples": samples,
-            "states": state_rows(self.trial) if self.trial else [],
-        }
-        self._writer.commit_attempt(
-            self.row, streams, {"finished": False, "pictures": pictures} | self._engine
-        )
+        streams = vars(recording) | {"samples": samples, "states": state_rows(self.trial) if self.trial else []}
+        self._writer.commit_attempt(self.row, streams, {"finished": False, "pictures": pictures} | self._engine)
 
     def _play(self, trial: Trial, loop: FrameLoop, recording: Recording) -> None:
         row = self.row

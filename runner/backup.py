@@ -13,9 +13,7 @@ def back_up(session: Path, folder: Path) -> Path:
     """Bring `folder`/STUDY/SESSION up to date, with a `sha256sum` list beside it. Returns the copy."""
     copy = folder / session.resolve().parent.name / session.name
     if copy.resolve().is_relative_to(session.resolve()):
-        raise UserError(
-            f"The backup folder {folder} leads to the session itself. Choose one on another disk."
-        )
+        raise UserError(f"The backup folder {folder} leads to the session itself. Choose one on another disk.")
     if (copy / META).exists() and _checksum(copy / META) != _checksum(session / META):
         raise UserError(f"{copy} holds another session of the same name, which is never overwritten.")
     lines = []
@@ -31,9 +29,7 @@ def back_up(session: Path, folder: Path) -> Path:
 
 def _copy(path: Path, target: Path, checksum: str) -> None:
     if target.exists() and target.stat().st_size > path.stat().st_size:
-        raise UserError(
-            f"{target} holds more than {path}, which may be damaged. The backup is left as it is."
-        )
+        raise UserError(f"{target} holds more than {path}, which may be damaged. The backup is left as it is.")
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}")
     with path.open("rb") as original, draft.open("wb") as file:

@@ -37,6 +37,4 @@ def _find(what: str, name: str | Path, folder: Path, built_in: dict[str, Path]) 
         return folder / name
     if str(name) in built_in:
         return built_in[str(name)]
-    raise UserError(
-        f"{str(name)!r} is neither a file nor a built-in {what}.{suggestion(str(name), built_in)}"
-    )
+    raise UserError(f"{str(name)!r} is neither a file nor a built-in {what}.{suggestion(str(name), built_in)}")

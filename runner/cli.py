@@ -9,19 +9,7 @@ import typer
 
 from ..analysis.errors import DataError
 from ..hardware.errors import HardwareError
-from .commands import (
-    analysing,
-    authoring,
-    demo,
-    export,
-    fetch,
-    importing,
-    ledger,
-    quality,
-    replaying,
-    rig,
-    running,
-)
+from .commands import analysing, authoring, demo, export, fetch, importing, ledger, quality, replaying, rig, running
 from .errors import UserError
 
 app = typer.Typer(

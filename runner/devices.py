@@ -56,9 +56,7 @@ def has_desktop() -> bool:
 
 def require_display(rig: Rig) -> None:
     if rig.display != "none" and not has_desktop():
-        raise HardwareError(
-            f"The rig {rig.name} opens a window, but there is no display. Try `--rig headless`."
-        )
+        raise HardwareError(f"The rig {rig.name} opens a window, but there is no display. Try `--rig headless`.")
 
 
 def open_display(rig: Rig, screen: Screen, clock: Clock, *, strict: bool = True) -> Display:
@@ -67,17 +65,11 @@ def open_display(rig: Rig, screen: Screen, clock: Clock, *, strict: bool = True)
     try:
         from ..hardware.window import FullScreen, Window
 
-        return (
-            FullScreen(screen, clock, strict=strict) if rig.display == "fullscreen" else Window(screen, clock)
-        )
+        return FullScreen(screen, clock, strict=strict) if rig.display == "fullscreen" else Window(screen, clock)
     except HardwareError:
         raise
     except Exception as error:  # Pyglet has a different error for each platform and missing library.
-        hint = (
-            " On Debian or Ubuntu, install libglu1-mesa and libgl1-mesa-dri."
-            if sys.platform == "linux"
-            else ""
-        )
+        hint = " On Debian or Ubuntu, install libglu1-mesa and libgl1-mesa-dri." if sys.platform == "linux" else ""
         raise HardwareError(f"No window could be opened: {error}.{hint}") from error
 
 

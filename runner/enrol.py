@@ -22,13 +22,7 @@ from .language.scope import packed
 from .plan import Identity, make_plan
 
 # None of these bears on the data.
-_MAY_CHANGE = (
-    "rig.backup",
-    "rig.description",
-    "rig.tracker.address",
-    "rig.operator_page",
-    "rig.operator_port",
-)
+_MAY_CHANGE = ("rig.backup", "rig.description", "rig.tracker.address", "rig.operator_page", "rig.operator_port")
 
 
 def new_session(
@@ -45,9 +39,7 @@ def new_session(
         known = ledger.get(name)
         number = _session_due(known, paradigm, number)
         if known and seed not in (None, known.seed) and paradigm.spec.per_participant:
-            raise UserError(
-                f"{name} began with seed {known.seed}, which their own draws depend on. Leave out --seed."
-            )
+            raise UserError(f"{name} began with seed {known.seed}, which their own draws depend on. Leave out --seed.")
         seed = seed if seed is not None else known.seed if known else secrets.randbelow(10**9)
         who = Identity(seed, name, number, known.slot if known else free_slot(ledger, real=real))
         plan = [packed(block._asdict()) for block in make_plan(paradigm, who)]
@@ -69,9 +61,7 @@ def new_session(
 def unfinished_session(study: Path, name: str, number: int | None) -> Path:
     known = read_ledger(study).get(name)
     sessions = known.sessions if known else {}
-    open_ones = [
-        path for each, path in sorted(sessions.items()) if number in (None, each) and not is_finished(path)
-    ]
+    open_ones = [path for each, path in sorted(sessions.items()) if number in (None, each) and not is_finished(path)]
     if not open_ones:
         which = f"session {number}" if number else "session"
         raise UserError(f"{name} has no unfinished {which} in {study}, so there is nothing to resume.")
@@ -96,10 +86,7 @@ def check_participant_id(name: str) -> None:
 
 def versions() -> dict[str, str]:
     packages = {name: version(name) for name in ("oculab", "psychopy-lib", "numpy", "pyarrow")}
-    return packages | {
-        "python": platform.python_version(),
-        "system": f"{platform.system()} {platform.release()}",
-    }
+    return packages | {"python": platform.python_version(), "system": f"{platform.system()} {platform.release()}"}
 
 
 def _set_aside_empty_sessions(study: Path, name: str) -> None:
@@ -119,26 +106,18 @@ def _setup(paradigm: Paradigm, rig: Rig) -> dict[str, Any]:
     return {"paradigm": paradigm.source.data, "rig": rig.model_dump(mode="json")}
 
 
-def _check_fit(
-    study: Path, ledger: dict[str, Participant], paradigm: Paradigm, name: str, *, real: bool
-) -> None:
+def _check_fit(study: Path, ledger: dict[str, Participant], paradigm: Paradigm, name: str, *, real: bool) -> None:
     for other in ledger.values():
         if other.paradigm and other.paradigm != paradigm.spec.name:
-            raise UserError(
-                f"{study} is a study of {other.paradigm}. Give {paradigm.spec.name} a folder of its own."
-            )
+            raise UserError(f"{study} is a study of {other.paradigm}. Give {paradigm.spec.name} a folder of its own.")
         if other.name != name and other.name.lower() == name.lower():
-            raise UserError(
-                f"{study} has {other.name}, which differs from {name} only in case. Use one spelling."
-            )
+            raise UserError(f"{study} has {other.name}, which differs from {name} only in case. Use one spelling.")
     if known := ledger.get(name):
         if known.excluded is not None:
             raise UserError(f"{name} is excluded ({known.excluded}). A replacement needs an ID of their own.")
         if known.real != real:
             kind = "real" if known.real else "mouse or simulated"
-            raise UserError(
-                f"{name} has {kind} sessions in {study}, which this one must not join. Use another ID."
-            )
+            raise UserError(f"{name} has {kind} sessions in {study}, which this one must not join. Use another ID.")
 
 
 def _session_due(known: Participant | None, paradigm: Paradigm, asked: int | None) -> int:

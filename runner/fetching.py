@@ -42,9 +42,7 @@ def fetch_files(session: Path, address: str | None = None) -> list[dict[str, Any
         with FileLock(session / ".lock", timeout=0):
             return [_fetch(settings, name, run) for run, name in files_left_behind(session).items()]
     except Timeout:
-        raise UserError(
-            f"{session} is being run right now. Fetch its files when the run has ended."
-        ) from None
+        raise UserError(f"{session} is being run right now. Fetch its files when the run has ended.") from None
 
 
 def _fetch(settings: TrackerSettings, host_name: str, run: Path) -> dict[str, Any]:

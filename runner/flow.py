@@ -21,12 +21,7 @@ MOST_MISTAKES_IN_A_ROW = 15  # More than a single faulty trial's attempts.
 
 class Flow:
     def __init__(
-        self,
-        schedule: Schedule,
-        loop: FrameLoop,
-        writer: RunWriter,
-        timing: Timing,
-        remember: Callable[[], Any],
+        self, schedule: Schedule, loop: FrameLoop, writer: RunWriter, timing: Timing, remember: Callable[[], Any]
     ) -> None:
         self._schedule, self._loop, self._writer = schedule, loop, writer
         self._timing, self._remember = timing, remember
@@ -87,9 +82,7 @@ class Flow:
         self.mistakes.append(text)
         self._mistakes_in_a_row += 1
         if self._mistakes_in_a_row == MOST_MISTAKES_IN_A_ROW:
-            raise UserError(
-                f"{MOST_MISTAKES_IN_A_ROW} attempts in a row failed by a mistake in the paradigm. {text}"
-            )
+            raise UserError(f"{MOST_MISTAKES_IN_A_ROW} attempts in a row failed by a mistake in the paradigm. {text}")
 
     def _serve_operator(self) -> None:
         requests = self._loop.requests
@@ -126,10 +119,7 @@ class Flow:
         rules = self._spec.calibration
         if self._calibration_is_due():
             self._calibrate()
-        elif (
-            self._failures_in_a_row >= rules.after_failures
-            or self._since_drift_check == rules.drift_check_every
-        ):
+        elif self._failures_in_a_row >= rules.after_failures or self._since_drift_check == rules.drift_check_every:
             self._check_drift()
 
     def _check_drift(self) -> None:

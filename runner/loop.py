@@ -48,11 +48,7 @@ class FrameLoop:
             self._poll(trial, recording)
             scene = trial.scene()
             # Planned changes and moving stimuli never wait: they must not risk their refresh.
-            waits = (
-                display.screen.latch == "late"
-                and trial.awaits_gaze
-                and (scene is on_screen or trial.follows_gaze)
-            )
+            waits = display.screen.latch == "late" and trial.awaits_gaze and (scene is on_screen or trial.follows_gaze)
             if waits:
                 self._draw_late(trial, recording, refresh - display.screen.display_lag)
             else:
@@ -66,9 +62,7 @@ class FrameLoop:
                 self.tracker.shown(visit.name, scene, time)
             for watcher in self.watchers:
                 watcher.refreshed(trial, time, new_state)
-            recording.frames.append(
-                (time, refresh, missed, visit.name, len(recording.samples), len(recording.inputs))
-            )
+            recording.frames.append((time, refresh, missed, visit.name, len(recording.samples), len(recording.inputs)))
             trial.shown(time, missed)
             last, on_screen = time, scene
 
@@ -89,9 +83,7 @@ class FrameLoop:
                 self.mouse = complex(event.x, event.y)
             elif event.key in keys.OPERATOR_KEYS:
                 self.requests.append(event.key)
-        return events and [
-            event for event in events if event.kind != "key" or event.key not in keys.OPERATOR_KEYS
-        ]
+        return events and [event for event in events if event.kind != "key" or event.key not in keys.OPERATOR_KEYS]
 
     def _draw_late(self, trial: Trial, recording: Recording, blank: float) -> None:
         drawn = None

@@ -59,9 +59,7 @@ def starting_variables(paradigm: Paradigm) -> Values:
     return {name: kinds.literal(raw)[0] for name, raw in paradigm.spec.variables.items()}
 
 
-def _phase_blocks(
-    paradigm: Paradigm, phase: CheckedPhase, shared: Values, key: tuple[Any, ...]
-) -> Iterator[Block]:
+def _phase_blocks(paradigm: Paradigm, phase: CheckedPhase, shared: Values, key: tuple[Any, ...]) -> Iterator[Block]:
     design = phase.spec.design
     scope = Scope(paradigm, phase, shared | starting_variables(paradigm))
     count, practice = _count(design.blocks, scope), _count(design.practice, scope)
@@ -110,9 +108,7 @@ def _rows(rows: list[Values]) -> list[Values]:
 def _levels(factors: Mapping[str, Any], scope: Scope, key: tuple[Any, ...]) -> dict[str, list[Any]]:
     found = {}
     for name, levels in factors.items():
-        found[name] = (
-            scope.evaluate(levels, *key, name) if isinstance(levels, Expression) else kinds.literal(levels)[0]
-        )
+        found[name] = scope.evaluate(levels, *key, name) if isinstance(levels, Expression) else kinds.literal(levels)[0]
         if not (isinstance(found[name], list) and found[name]):
             raise Mistake(f"{name} has no list of levels")
     return found
@@ -128,7 +124,6 @@ def _count(field: Expression, scope: Scope) -> int:
     value = field(scope)
     if not isinstance(value, int | float) or not 0 <= value <= MOST_TRIALS or value != int(value):
         raise Mistake(
-            f"`{field.raw}` gives {value}, where a whole number from 0 to {MOST_TRIALS:,} is needed",
-            field.trail,
+            f"`{field.raw}` gives {value}, where a whole number from 0 to {MOST_TRIALS:,} is needed", field.trail
         )
     return int(value)

@@ -27,15 +27,8 @@ class RecordedGaze:
         eyes = [name for name in (eye, "left", "right") if f"{name}_x" in table]
         if not eyes or len(table) < 2 or any(block.units != "gaze" for block in recording.blocks):
             raise DataError(f"{path} holds no gaze samples in screen pixels, so the double cannot play it")
-        time, x, y, pupil = (
-            table[["time", *(f"{eyes[0]}_{name}" for name in ("x", "y", "pupil"))]].to_numpy().T
-        )
-        left, top, right, bottom = _screen_of(recording) or (
-            0,
-            0,
-            projection.columns - 1,
-            projection.rows - 1,
-        )
+        time, x, y, pupil = table[["time", *(f"{eyes[0]}_{name}" for name in ("x", "y", "pupil"))]].to_numpy().T
+        left, top, right, bottom = _screen_of(recording) or (0, 0, projection.columns - 1, projection.rows - 1)
         columns = (x - left) / (right - left) * (projection.columns - 1)
         rows = (y - top) / (bottom - top) * (projection.rows - 1)
         gaze = np.array([projection.from_tracker(*point) for point in zip(columns.tolist(), rows.tolist())])

@@ -48,9 +48,7 @@ def rehearse(paradigm: Paradigm, screen: Screen) -> Rehearsal:
     """Raise every mistake that is found, together with those already known."""
     walker = _Walker(paradigm, screen)
     observer = paradigm.spec.observer
-    if observer.options or not (observer.code or "").startswith(
-        "oculab.experiments."
-    ):  # Ours are slow to import.
+    if observer.options or not (observer.code or "").startswith("oculab.experiments."):  # Ours are slow to import.
         with walker.at(("observer",)):
             make_observer(paradigm, Identity(0, "check", 1, 1))
     with walker.at(("phases",) if paradigm.spec.phases else ("design",)):
@@ -105,10 +103,7 @@ class _Walker:
         for who, plan in self.found.plans.items():
             for block in (block for block in plan if block.phase == phase.name):
                 around = repr([block.values[name] for name in names])
-                for key, trial in [
-                    (repr(who), block.trials[0]),
-                    *((f"{around}{each}", each) for each in block.trials),
-                ]:
+                for key, trial in [(repr(who), block.trials[0]), *((f"{around}{each}", each) for each in block.trials)]:
                     if key not in cells:
                         cells[key] = who, block._replace(trials=[trial])
         return [cells[key] for key in stream("rehearsal").permutation(list(cells))]
@@ -164,9 +159,7 @@ class _Walker:
         for item in items:
             if (reach := overhang(item, corner)) is not None:
                 name = item.name.partition(".")[0]
-                screen = (
-                    f"this screen, which ends at {corner.real:.1f} deg across and {corner.imag:.1f} deg up"
-                )
+                screen = f"this screen, which ends at {corner.real:.1f} deg across and {corner.imag:.1f} deg up"
                 if moved:
                     self.found.notes.setdefault(f"{name} moves off {screen}.")
                 else:
@@ -175,11 +168,7 @@ class _Walker:
 
     def _check_what_follows(self, trial: Trial, schedule: Schedule) -> None:
         """What is worked out between trials: measures, variables, staircases and pages."""
-        spec, phase, colours = (
-            self.paradigm.spec,
-            trial.scope.phase,
-            (trial.stage.foreground, trial.stage.background),
-        )
+        spec, phase, colours = (self.paradigm.spec, trial.scope.phase, (trial.stage.foreground, trial.stage.background))
         for formula in (*phase.spec.record.values(), *spec.failure_messages.values()):
             trial.scope.optional(formula)
         schedule.consequences(trial.scope, None)
@@ -187,9 +176,7 @@ class _Walker:
         for text in (*phase.spec.design.instructions, phase.spec.design.before_block):
             (item,) = page(f"{text(scope).strip()}\n\n{PROMPT}", *colours, self._projection).items
             if item.shape not in self._complained and overhang(item, self._projection.corner):
-                self._complain(
-                    text.trail, "this page is too long for the screen. Split it into a list of pages"
-                )
+                self._complain(text.trail, "this page is too long for the screen. Split it into a list of pages")
             self._complained.add(item.shape)
 
     def _note_rounding(self, visit: Visit, scope: Scope) -> None:
@@ -217,9 +204,7 @@ class _Walker:
     def _complain(self, trail: Trail, message: str) -> None:
         if trail not in self._complained:
             self._complained.add(trail)
-            self.paradigm.source.complain(
-                trail, message[0].upper() + message[1:] + "." * (message[-1] not in ".?")
-            )
+            self.paradigm.source.complain(trail, message[0].upper() + message[1:] + "." * (message[-1] not in ".?"))
 
 
 def _likely_ways(visit: Visit, period: float) -> Iterator[tuple[Way, float]]:
@@ -231,7 +216,5 @@ def _likely_ways(visit: Visit, period: float) -> Iterator[tuple[Way, float]]:
         if spec.by_time:
             yield way, max(way.after, period)
         else:
-            typical = (
-                1200 if spec.click is not None else 600 if spec.key else 40 if spec.saccade_ends else 220
-            )
+            typical = 1200 if spec.click is not None else 600 if spec.key else 40 if spec.saccade_ends else 220
             yield way, max(way.after, typical + way.held)

@@ -26,9 +26,7 @@ class Stored(NamedTuple):
 
 def paradigm_of(session: Session) -> Paradigm:
     if session.meta["source"] == "imported":
-        raise UserError(
-            f"{session.path} was imported from another program, so Oculab has no decisions to replay."
-        )
+        raise UserError(f"{session.path} was imported from another program, so Oculab has no decisions to replay.")
     return stored_paradigm(session.meta["paradigm"], session.path)
 
 
@@ -43,16 +41,11 @@ def stored_attempts(session: Session) -> Iterator[Stored]:
 
 
 def replay(
-    session: Session,
-    paradigm: Paradigm,
-    stored: Stored,
-    each_refresh: Callable[[Trial, float], None] | None = None,
+    session: Session, paradigm: Paradigm, stored: Stored, each_refresh: Callable[[Trial, float], None] | None = None
 ) -> Trial:
     """Run an attempt again in the batches in which it came. No code or file that the paradigm names is used."""
     engine, (samples, frames, inputs) = stored.record["engine"], vars(stored.recording).values()
-    scope = Scope(
-        paradigm, paradigm.phases[stored.record["phase"]], unpacked(engine["values"], session.asset)
-    )
+    scope = Scope(paradigm, paradigm.phases[stored.record["phase"]], unpacked(engine["values"], session.asset))
     trial = Trial(scope, Timing(**engine["timing"]), cache(lambda name: session.asset(engine["pictures"][name])))
     fed = handled = 0
     for time, predicted, missed, _, sample_count, input_count in frames:

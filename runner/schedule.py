@@ -51,9 +51,7 @@ class Schedule:
         return *self.who[:3], self.draws
 
     def block_scope(self) -> Scope:
-        return Scope(
-            self.paradigm, self.paradigm.phases[self.block.phase], self.block.values | self.variables
-        )
+        return Scope(self.paradigm, self.paradigm.phases[self.block.phase], self.block.values | self.variables)
 
     def next_values(self) -> Values:
         """All that is known of the next attempt, before any generator runs."""
@@ -73,17 +71,12 @@ class Schedule:
         design = scope.phase.spec.design
         variables, staircases, place = self.variables, self._staircases, None
         if failure is None and not scope["practice"]:
-            variables = variables | {
-                name: formula(scope) for name, formula in scope.phase.spec.update.items()
-            }
+            variables = variables | {name: formula(scope) for name, formula in scope.phase.spec.update.items()}
             for name, staircase in self.paradigm.spec.staircases.items():
                 track = _track(name, staircase, scope)
                 run = staircases[track]["run"] if track in staircases else 0
                 staircases = staircases | {track: _stepped(staircase, scope, scope[name], run)}
-        repeats = (
-            design.failed_trials == "repeat_in_block"
-            and self._failures[self.planned] + 1 < design.max_attempts
-        )
+        repeats = design.failed_trials == "repeat_in_block" and self._failures[self.planned] + 1 < design.max_attempts
         if failure and repeats:
             others = len(self._queue) - 1
             place = int(stream(*self.key, "repeat").integers(min(1, others), others + 1))

@@ -58,9 +58,7 @@ def run_session(
     With `virtual`, a rig without a display runs as fast as it can. However a run ends, each finished trial is on disk.
     """
     if rig.template:
-        raise UserError(
-            f"The rig {rig.name} is a template. Make your own, with its measured screen: `oculab rig new`."
-        )
+        raise UserError(f"The rig {rig.name} is a template. Make your own, with its measured screen: `oculab rig new`.")
     screen = screen_for(paradigm, rig)
     rehearse(paradigm, screen)
     require_display(rig)
@@ -98,9 +96,7 @@ def carry_on(
             raise UserError(f"{path} is being run right now, by another process.") from None
         meta = layout.read_meta(path)
         who = Identity(*(meta[name] for name in Identity._fields))
-        schedule = Schedule(
-            paradigm, [Block(**unpacked(block)) for block in layout.read_json(path / layout.PLAN)], who
-        )
+        schedule = Schedule(paradigm, [Block(**unpacked(block)) for block in layout.read_json(path / layout.PLAN)], who)
         observer = make_observer(paradigm, who) if source_of(rig) == "simulated" else None
         latest = 0.0
         for attempt in layout.read_attempts(path):
@@ -119,9 +115,7 @@ def carry_on(
             "date": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": versions(),
         }
-        writer.log(
-            "run", **began, display=devices.display.describe(), deadline_factor=devices.timing.patience
-        )
+        writer.log("run", **began, display=devices.display.describe(), deadline_factor=devices.timing.patience)
         writer.log("tracker", **{"name": rig.tracker.kind, **devices.tracker.open(writer.folder, writer.log)})
         loop = FrameLoop(devices.display, devices.tracker, [*devices.watchers, *watchers])
         for watcher in loop.watchers:

@@ -53,9 +53,7 @@ def marker_codes(paradigm: Paradigm) -> dict[str, int]:
     """The states count from 1, in the order of the file."""
     names = dict.fromkeys(name for phase in paradigm.phases.values() for name in phase.spec.trial)
     if len(names) >= END_CODE:
-        raise HardwareError(
-            f"Markers can tell {END_CODE - 1} states apart, and the paradigm has {len(names)}."
-        )
+        raise HardwareError(f"Markers can tell {END_CODE - 1} states apart, and the paradigm has {len(names)}.")
     return {name: code for code, name in enumerate(names, start=1)} | {END: END_CODE}
 
 

@@ -40,9 +40,7 @@ def simulate(
         for name in names
         for number in range(1, paradigm.spec.sessions + 1)
     ]
-    return run_jobs(
-        _perform, [(path, paradigm, rig, max_trials) for path in paths], jobs, scheduler, progress
-    )
+    return run_jobs(_perform, [(path, paradigm, rig, max_trials) for path in paths], jobs, scheduler, progress)
 
 
 def _perform(path: Path, paradigm: Paradigm, rig: Rig, max_trials: int | None) -> Outcome:

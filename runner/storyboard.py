@@ -81,9 +81,7 @@ def _panels(prefix: str, trial: Trial, scenes: list[Scene], screen: Screen) -> l
     """All show the same middle part of the screen: as little as holds the stimuli, so that small ones can be seen."""
     whole = Projection(screen).corner
     items = [item for scene in scenes for item in scene.items]
-    share = next(
-        (s for s in (0.4, 0.55, 0.7, 0.85) if not any(overhang(item, 0.9 * s * whole) for item in items)), 1
-    )
+    share = next((s for s in (0.4, 0.55, 0.7, 0.85) if not any(overhang(item, 0.9 * s * whole) for item in items)), 1)
     part = screen.model_copy(update={"width": share * screen.width, "height": share * screen.height})
     span = f"{2 * Projection(part).corner.real:.0f} deg across"
     return [
@@ -123,9 +121,7 @@ def _caption(trial: Trial, number: int, scene: Scene) -> str:
         outcome = f"fails: {way.spec.fail}" if way.spec.fail else destination(states, visit.name, way.spec)
         mark = "\N{BLACK RIGHT-POINTING SMALL TRIANGLE}" if way is visit.taken else "\N{MIDDLE DOT}"
         lines.append(
-            fill(
-                f"{mark} {_in_words(way, trial)} \N{RIGHTWARDS ARROW} {outcome}", 64, subsequent_indent="   "
-            )
+            fill(f"{mark} {_in_words(way, trial)} \N{RIGHTWARDS ARROW} {outcome}", 64, subsequent_indent="   ")
         )
     return "\n".join(lines)
 

@@ -15,17 +15,9 @@ def summary(paradigm: Paradigm, screen: Screen, rehearsal: Rehearsal) -> Iterato
     yield f"{spec.name} is OK on {columns} x {rows} pixels at {screen.refresh:g} Hz and {screen.distance:g} cm."
     for who, plan in rehearsal.plans.items():
         if who.slot == 1:
-            words = [
-                f"{name} {value}"
-                for name in spec.per_session
-                if isinstance(value := plan[0].values[name], str)
-            ]
-            label = f"Session {who.session}" + (
-                f" (for the first participant: {', '.join(words)})" if words else ""
-            )
-            duration = sum(
-                len(block.trials) * rehearsal.trial_duration[block.phase] + PAGE_TIME for block in plan
-            )
+            words = [f"{name} {value}" for name in spec.per_session if isinstance(value := plan[0].values[name], str)]
+            label = f"Session {who.session}" + (f" (for the first participant: {', '.join(words)})" if words else "")
+            duration = sum(len(block.trials) * rehearsal.trial_duration[block.phase] + PAGE_TIME for block in plan)
             counts = [_counts(name, plan, named=len(paradigm.phases) > 1) for name in paradigm.phases]
             yield f"{label}: {'; '.join(counts)}; about {max(1, round(duration / 60_000))} min."
     yield "The duration is for a typical participant, without calibration and repeated trials."

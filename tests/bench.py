@@ -4,6 +4,7 @@ from bisect import bisect_right
 from types import SimpleNamespace
 
 import numpy as np
+
 from oculab.hardware.clock import VirtualClock
 from oculab.hardware.display import Display
 from oculab.hardware.rig import Screen
@@ -69,13 +70,7 @@ def trace(*moves, until=3000, lost=(), missing=()):
 
 def play(text, samples=(), events=(), stalls=(), rate=1000, patience=1, values=None, **screen):
     paradigm = paradigm_of(text) if isinstance(text, str) else text
-    size = {
-        "resolution": (1280, 1024),
-        "width": "40 cm",
-        "height": "30 cm",
-        "distance": "60 cm",
-        "refresh": "100 Hz",
-    }
+    size = {"resolution": (1280, 1024), "width": "40 cm", "height": "30 cm", "distance": "60 cm", "refresh": "100 Hz"}
     display = Stand(Screen(**size | screen), events, stalls)
     scope = Scope(paradigm, paradigm.phases["main"], {"(seed)": 1, **(values or {})})
     trial, recording = Trial(scope, Timing(display.period, rate, patience), None), Recording()

@@ -60,9 +60,7 @@ class WatchedDisplay(Display):
         return (step() or []) if callable(step) else [Input(time, "key", step)]
 
     def texts(self):
-        return {
-            item.shape.text for scene in self.scenes for item in scene.items if hasattr(item.shape, "text")
-        }
+        return {item.shape.text for scene in self.scenes for item in scene.items if hasattr(item.shape, "text")}
 
 
 class Bench:
@@ -76,9 +74,7 @@ class Bench:
         self.host = self.tracker.link.library.host
 
     def open(self):
-        self.description = self.tracker.open(
-            self.folder, lambda kind, **more: self.records.append((kind, more))
-        )
+        self.description = self.tracker.open(self.folder, lambda kind, **more: self.records.append((kind, more)))
         return self
 
     def calibrate(self, **calibration):

@@ -39,9 +39,7 @@ def lab_rig(folder, more="", screen=""):
 
 
 def xdotool(env, *words):
-    return subprocess.run(
-        ["xdotool", *map(str, words)], env=env, capture_output=True, text=True
-    ).stdout.strip()
+    return subprocess.run(["xdotool", *map(str, words)], env=env, capture_output=True, text=True).stdout.strip()
 
 
 class Run:
@@ -82,9 +80,7 @@ def command(*arguments, trusted=True):
 @contextmanager
 def running(env, paradigm, rig, study, *options):
     arguments = command("run", paradigm, "--rig", rig, "--participant", "p1", "--out", study, *options)
-    with subprocess.Popen(
-        arguments, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
+    with subprocess.Popen(arguments, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
             yield Run(process, Path(study))
         finally:
@@ -93,6 +89,7 @@ def running(env, paradigm, rig, study, *options):
 
 def _emulate_refresh(trusted):
     import pyglet
+
     from oculab.hardware.refresh import Refresh
 
     pyglet.options["debug_gl"] = False

@@ -48,9 +48,7 @@ def run(folder, paradigm=SACCADES, participant="p1", tracker=None, rig=None, **o
     settings = {"display": "none", "tracker": tracker or {"kind": "simulated"}, **(rig or {})}
     (folder / "rig.yaml").write_text(json.dumps(settings))
     files = load_paradigm(folder / "left-right.yaml"), load_rig(folder / "rig.yaml")
-    return load_session(
-        run_session(*files, participant, folder / "study", seed=1, virtual=True, **options).path
-    )
+    return load_session(run_session(*files, participant, folder / "study", seed=1, virtual=True, **options).path)
 
 
 def edit_lines(path, change):
@@ -79,11 +77,7 @@ def relabelled(session, study, participant, source="eyelink", **meta):
 
 def imported(folder, blocks, screen=SCREEN, name="p7", messages=()):
     """Each block is one trial: its start, eye, rate, and the x pixel of each sample (None when lost)."""
-    lines = [
-        "** DATE: Wed Aug 20 07:21:22 2014",
-        "** EYELINK II CL v5.03 Jul  3 2014",
-        "MSG 1 GAZE_COORDS 0 0 999 799",
-    ]
+    lines = ["** DATE: Wed Aug 20 07:21:22 2014", "** EYELINK II CL v5.03 Jul  3 2014", "MSG 1 GAZE_COORDS 0 0 999 799"]
     for number, (start, eye, rate, columns) in enumerate(blocks, start=1):
         lines += [f"MSG {start} TRIALID {number}", f"START {start} {eye}", f"SAMPLES GAZE {eye} RATE {rate}"]
         times = [start + place * 1000 // rate for place in range(len(columns))]

@@ -54,9 +54,7 @@ def screenshots(env, paradigm, folder, overrides=None, trials=1, refreshes=1):
     assert done.returncode == 0, done.stderr
     session, shots = load_study(Path(folder) / "study").sessions[0], {}
     for attempt, state, time, path in json.loads((Path(folder) / "shots.json").read_text()):
-        shots.setdefault(attempt, {}).setdefault(state, []).append(
-            Shot(Image.open(path), time, session.meta["screen"])
-        )
+        shots.setdefault(attempt, {}).setdefault(state, []).append(Shot(Image.open(path), time, session.meta["screen"]))
     return session, shots
 
 
@@ -87,14 +85,7 @@ def _take_screenshots(paradigm, folder, overrides, trials, refreshes):
 
     Path(folder).mkdir(parents=True, exist_ok=True)
     run_session(
-        paradigm,
-        rig,
-        "p1",
-        Path(folder) / "study",
-        seed=1,
-        max_trials=trials,
-        watchers=[Camera()],
-        virtual=True,
+        paradigm, rig, "p1", Path(folder) / "study", seed=1, max_trials=trials, watchers=[Camera()], virtual=True
     )
     (Path(folder) / "shots.json").write_text(json.dumps(taken))
 

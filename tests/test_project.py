@@ -10,8 +10,9 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
-from oculab.runner.catalogue import built_in_paradigms
 from support import oculab
+
+from oculab.runner.catalogue import built_in_paradigms
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -42,9 +43,7 @@ def test_the_runner_and_hardware_name_no_study():
 )
 def test_quick_commands_import_nothing_heavy(command, heavy):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "oculab.runner", *command.split()],
-        capture_output=True,
-        text=True,
+        [sys.executable, "-X", "importtime", "-m", "oculab.runner", *command.split()], capture_output=True, text=True
     )
     assert done.returncode == 0
     assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & set(heavy.split())
@@ -52,9 +51,7 @@ def test_quick_commands_import_nothing_heavy(command, heavy):
 
 def test_the_reference_is_up_to_date():
     written = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
-    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == written, (
-        "run docs/make_reference.py"
-    )
+    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == written, "run docs/make_reference.py"
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
@@ -98,9 +95,7 @@ def test_the_demo_plays_simulates_and_names_its_report(x_display, tmp_path, page
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_runs_from_an_install_outside_the_checkout(source, tmp_path):
     def uv(*arguments):
-        subprocess.run(
-            [sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], cwd=tmp_path, check=True
-        )
+        subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], cwd=tmp_path, check=True)
 
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":

@@ -30,9 +30,7 @@ MANIFEST = ".oculab-export.json"
 Units = Callable[[Session], Mapping[str, str]]
 
 _SESSION_COLUMNS = {
-    "source": {
-        "Description": "eyelink, no-tracker or imported for a person's data; otherwise mouse or simulated"
-    },
+    "source": {"Description": "eyelink, no-tracker or imported for a person's data; otherwise mouse or simulated"},
     "finished": {"Description": "Whether the session ran to its end"},
 }
 _README = """\
@@ -79,9 +77,7 @@ def export_bids(
     earlier = _earlier_files(out, overwrite=overwrite)
     found = select_sessions(study)
     if not found.metas:
-        raise DataError(
-            "\n".join([f"{study} has no session to export.", *found.notices, *found.damaged.values()])
-        )
+        raise DataError("\n".join([f"{study} has no session to export.", *found.notices, *found.damaged.values()]))
     # Files from a temporary directory would stay private to one Windows account.
     draft, paths = out.with_name(f".export-{secrets.token_hex(6)}"), list(found.metas)
     draft.mkdir(parents=True)
@@ -91,9 +87,7 @@ def export_bids(
         results = dict(zip(paths, run_jobs(_export_session, work, jobs, None, progress)))
         damaged = found.damaged | {path: why for path, why in results.items() if isinstance(why, str)}
         written = {path: result for path, result in results.items() if isinstance(result, _Written)}
-        notices = found.notices + [
-            f"{path.name} has no trial yet." for path in paths if results[path] is None
-        ]
+        notices = found.notices + [f"{path.name} has no trial yet." for path in paths if results[path] is None]
         notices += [f"{path.name} is damaged, and was skipped: {why}" for path, why in damaged.items()]
         if not written:
             raise DataError("\n".join([f"{study} has no session to export.", *notices]))
@@ -111,9 +105,7 @@ class _Written(NamedTuple):
     assets: set[str]
 
 
-def _export_session(
-    path: Path, draft: Path, units: Units | None, dates: bool, notes: bool
-) -> _Written | str | None:
+def _export_session(path: Path, draft: Path, units: Units | None, dates: bool, notes: bool) -> _Written | str | None:
     """What was written, or why the session cannot be; None if it is empty."""
     session = load_session(path)
     subject, visit = f"sub-{session.meta['participant']}", f"ses-{session.meta['session']}"
@@ -130,9 +122,7 @@ def _export_session(
     finished = any(event["kind"] == "finished" for event in session.log)
     row = {"session_id": visit, "source": session.meta["source"], "finished": finished}
     # An imported session knows only when it was imported.
-    if began := {
-        f"run-{event['run']}": event["date"] for event in session.log if event["kind"] == "run" and dates
-    }:
+    if began := {f"run-{event['run']}": event["date"] for event in session.log if event["kind"] == "run" and dates}:
         row["acq_time"] = next(iter(began.values())).replace("+00:00", "Z")
         scans = [
             {"filename": f"beh/{name}", "acq_time": began[run.name].replace("+00:00", "Z")}
@@ -165,14 +155,11 @@ def _write_tables(draft: Path, sessions: list[tuple[Record, Record]]) -> None:
         participants.append({"participant_id": name, "simulated": bool(stand_in(metas[0]))})
     write_tsv(draft / "participants.tsv", participants)
     write_json(
-        draft / "participants.json",
-        {"simulated": {"Description": "Whether a simulation or a mouse gave the data"}},
+        draft / "participants.json", {"simulated": {"Description": "Whether a simulation or a mouse gave the data"}}
     )
 
 
-def _describe(
-    draft: Path, metas: list[Record], study: str, authors: Sequence[str], licence: str | None
-) -> None:
+def _describe(draft: Path, metas: list[Record], study: str, authors: Sequence[str], licence: str | None) -> None:
     name = (metas[0].get("paradigm") or {}).get("title") or study
     origin = "Sessions of a behavioural study"
     if sources := sorted(set(map(stand_in, metas)) - {""}):
@@ -201,22 +188,16 @@ def _earlier_files(out: Path, *, overwrite: bool) -> set[str]:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return set()
     if not (out / MANIFEST).is_file():
-        raise DataError(
-            f"{out} holds something other than an export by Oculab. Choose a new or empty folder."
-        )
+        raise DataError(f"{out} holds something other than an export by Oculab. Choose a new or empty folder.")
     if not overwrite:
-        raise DataError(
-            f"{out} holds an earlier export. Add --overwrite to replace it, or choose another folder."
-        )
+        raise DataError(f"{out} holds an earlier export. Add --overwrite to replace it, or choose another folder.")
     return _files(out) & {MANIFEST, *layout.read_json(out / MANIFEST)}
 
 
 def _publish(draft: Path, out: Path, earlier: set[str]) -> None:
     new = _files(draft)
     if foreign := sorted(name for name in new - earlier if (out / name).exists()):
-        raise DataError(
-            f"{out / foreign[0]} is not from an export by Oculab, and would be replaced. Move it away."
-        )
+        raise DataError(f"{out / foreign[0]} is not from an export by Oculab, and would be replaced. Move it away.")
     out.mkdir(exist_ok=True)
     # Both lists at first, so that an export which is broken off here can still be replaced.
     (out / MANIFEST).write_text(json.dumps(sorted(new | earlier)), encoding="utf-8")

@@ -15,10 +15,7 @@ from ..session import Session
 from ..session_format import Record
 
 _OURS = {
-    "onset": {
-        "Description": "From the run's first sample, or without gaze from its first event",
-        "Units": "s",
-    },
+    "onset": {"Description": "From the run's first sample, or without gaze from its first event", "Units": "s"},
     "duration": {"Description": "A state lasts until the refresh that shows the next", "Units": "s"},
     "trial_type": {
         "Description": "The kind of event",
@@ -84,13 +81,7 @@ class Events:
         def event(kind: str, value: Any, start: float | None, end: float | None) -> Record:
             onset = None if start is None else clock(start)
             duration = None if onset is None or end is None or end != end else max(0.0, clock(end) - onset)
-            return {
-                "onset": onset,
-                "duration": duration,
-                "trial_type": kind,
-                "value": value,
-                "attempt": number,
-            }
+            return {"onset": onset, "duration": duration, "trial_type": kind, "value": value, "attempt": number}
 
         visits = self._states[number]
         times = [visit.start for visit in visits]
@@ -98,9 +89,9 @@ class Events:
             times = [gaze_times[0], *times, gaze_times[-1]]
         finished = self._imported or row["engine"].get("finished")
         variables = {column: row.get(name) for name, column in self._columns.items()}
-        yield event(
-            "attempt", None, min(times, default=None), max(times, default=None) if finished else None
-        ) | (variables)
+        yield event("attempt", None, min(times, default=None), max(times, default=None) if finished else None) | (
+            variables
+        )
         for visit, following in zip(visits, [*visits[1:], None]):
             if self._imported:
                 yield event("state", visit.state, visit.start, visit.end)
@@ -126,10 +117,7 @@ class Events:
         columns = list(dict.fromkeys(name for row in rows for name in row))
         write_tsv(path, [*seconds, *(row for row in rows if row["onset"] is None)])
         described = {column: self._describe(name) for name, column in self._columns.items()} | _OURS
-        write_json(
-            path.with_suffix(".json"),
-            sidecar | {name: described.get(name) or _KNOWN[name] for name in columns},
-        )
+        write_json(path.with_suffix(".json"), sidecar | {name: described.get(name) or _KNOWN[name] for name in columns})
 
     def _describe(self, name: str) -> Record:
         if name in _KNOWN and not (self._imported and name in ("trial", "planned", "slot", "phase")):

@@ -48,9 +48,7 @@ def pieces(session: Session) -> Iterator[Piece]:
     for run, rows in layout.read_committed(session.path).items():
         file = open_tracker_file(run, session.meta)
         for row, (_, batch) in zip(rows, batches):
-            time, stamps, x, y, pupil = (
-                batch[name].to_numpy() for name in ("time", "tracker_time", "x", "y", "pupil")
-            )
+            time, stamps, x, y, pupil = (batch[name].to_numpy() for name in ("time", "tracker_time", "x", "y", "pupil"))
             aligned = file.aligned(batch) if file and batch.num_rows else None
             if aligned:
                 link_time, link_pupil = time, pupil

@@ -26,9 +26,7 @@ class _Run:
     clock_offset: float = 0.0
 
 
-def write_session(
-    session: Session, folder: Path, units: Mapping[str, str], *, notes: bool
-) -> dict[str, Path]:
+def write_session(session: Session, folder: Path, units: Mapping[str, str], *, notes: bool) -> dict[str, Path]:
     """Fill a `beh` folder. Returns each events file's name, with the session's run that it is from."""
     meta, events = session.meta, Events(session, units, notes=notes)
     stem = f"sub-{meta['participant']}_ses-{meta['session']}_task-{task_label(meta)}"
@@ -65,9 +63,7 @@ def write_session(
         origin = run.physio and run.physio.origin
         events.write(folder / f"{run.stem}_events.tsv", run.events, origin, events_sidecar(session, log))
         if run.physio:
-            first, stop = validations["before_attempt"].searchsorted(
-                [min(run.from_file), max(run.from_file)], "right"
-            )
+            first, stop = validations["before_attempt"].searchsorted([min(run.from_file), max(run.from_file)], "right")
             in_force = validations.iloc[max(0, first - 1) : stop]
             sidecar = physio_sidecar(meta, log, in_force, run.eye, run.physio.rate, [*run.from_file.values()])
             write_json(folder / f"{run.stem}_recording-eye1_physio.json", sidecar)

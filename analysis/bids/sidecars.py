@@ -67,9 +67,7 @@ def physio_sidecar(
     angle = f"from {origin}: the arctangent of the offset along this axis over the viewing distance"
     system = "eye-in-head" if by_head else "gaze-on-screen" if meta.get("screen") else "custom"
     size = "area" if meta["source"] == "eyelink" else "area or diameter (the session does not say which)"
-    pupil = (
-        f"A constant that stands for pupil area, from {stand_in(meta)}" if stand_in(meta) else f"Pupil {size}"
-    )
+    pupil = f"A constant that stands for pupil area, from {stand_in(meta)}" if stand_in(meta) else f"Pupil {size}"
     return {
         "TaskName": task_label(meta),
         "PhysioType": "eyetrack",
@@ -105,9 +103,7 @@ def _metres(centimetres: float) -> float:
 def _filters(link: str, file: str, from_file: list[bool]) -> str:
     if not any(from_file):
         return f"Heuristic filter: {link} (samples from the link)"
-    rest = (
-        "pupil size" if all(from_file) else f"pupil size, and positions in {from_file.count(False)} attempts"
-    )
+    rest = "pupil size" if all(from_file) else f"pupil size, and positions in {from_file.count(False)} attempts"
     return f"Heuristic filter: {file} for positions (from the EDF); {link} for {rest} (from the link)"
 
 

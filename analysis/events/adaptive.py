@@ -91,9 +91,7 @@ def _keep_dropouts(labels: np.ndarray, time: np.ndarray, losses: np.ndarray, ste
 
 
 @njit(cache=True)
-def _mark_half_blinks(
-    labels: np.ndarray, y: np.ndarray, stretches: np.ndarray, reach: int, least: int
-) -> None:
+def _mark_half_blinks(labels: np.ndarray, y: np.ndarray, stretches: np.ndarray, reach: int, least: int) -> None:
     """A lid that never covers the pupil makes gaze dive and return, sooner than two saccades could."""
     for first, last in stretches:
         count = 0
@@ -125,20 +123,13 @@ def _mark_lid_sweeps(
 
 @njit(cache=True)
 def _mark_saccades(
-    labels: np.ndarray,
-    movement: _Movement,
-    fast: np.ndarray,
-    stretches: np.ndarray,
-    limits: Thresholds,
-    step: float,
+    labels: np.ndarray, movement: _Movement, fast: np.ndarray, stretches: np.ndarray, limits: Thresholds, step: float
 ) -> None:
     """Take the peaks of speed from the highest down, so that a saccade claims its oscillation first."""
     time, speed = movement.time, movement.coarse_speed
     needed = np.zeros(len(time))
     for first, last in stretches:
-        peaks = np.array(
-            [i for i in range(first + 1, last) if fast[i] and speed[i - 1] <= speed[i] > speed[i + 1]]
-        )
+        peaks = np.array([i for i in range(first + 1, last) if fast[i] and speed[i - 1] <= speed[i] > speed[i + 1]])
         found = []
         for peak in peaks[np.argsort(-speed[peaks])]:
             if labels[peak] != FIXATION or speed[peak] < needed[peak]:
@@ -180,9 +171,7 @@ def _bounds(
 
 
 @njit(cache=True, error_model="numpy")
-def _mark_pursuit(
-    labels: np.ndarray, time: np.ndarray, gaze: np.ndarray, slow: np.ndarray, limits: Thresholds
-) -> None:
+def _mark_pursuit(labels: np.ndarray, time: np.ndarray, gaze: np.ndarray, slow: np.ndarray, limits: Thresholds) -> None:
     """Fit a line to each piece between saccades. Pursuit goes further along it than drift would."""
     for first, last in slow:
         count = last + 1 - first

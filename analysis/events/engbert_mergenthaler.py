@@ -48,13 +48,7 @@ def engbert_mergenthaler(
 
 @njit(cache=True, error_model="numpy")
 def _narrow(
-    found: np.ndarray,
-    time: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    vx: np.ndarray,
-    vy: np.ndarray,
-    reach: int,
+    found: np.ndarray, time: np.ndarray, x: np.ndarray, y: np.ndarray, vx: np.ndarray, vy: np.ndarray, reach: int
 ) -> None:
     for row in found:
         first, last = row

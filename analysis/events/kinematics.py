@@ -37,9 +37,7 @@ def as_trace(time: ArrayLike, x: ArrayLike, y: ArrayLike) -> Trace:
     # Copies only what is read-only or strided, so that Numba compiles each loop for one type.
     time, x, y = (np.require(values, float, ["C", "W", "E"]) for values in (time, x, y))
     if time.ndim != 1 or not time.shape == x.shape == y.shape:
-        raise DataError(
-            f"time, x and y must be equally long, and have shapes {time.shape}, {x.shape}, {y.shape}"
-        )
+        raise DataError(f"time, x and y must be equally long, and have shapes {time.shape}, {x.shape}, {y.shape}")
     steps = time[1:] - time[:-1]
     if not (steps > 0).all():
         place = int(np.argmin(steps > 0)) + 1

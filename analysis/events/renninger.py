@@ -31,13 +31,7 @@ def renninger(
 
 @njit(cache=True)
 def _fixations(
-    x: np.ndarray,
-    y: np.ndarray,
-    speed: np.ndarray,
-    stretches: np.ndarray,
-    fast: float,
-    slow: float,
-    near: float,
+    x: np.ndarray, y: np.ndarray, speed: np.ndarray, stretches: np.ndarray, fast: float, slow: float, near: float
 ) -> np.ndarray:
     found = np.empty((len(x), 2), np.int64)
     count = 0

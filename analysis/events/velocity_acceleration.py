@@ -9,13 +9,7 @@ PURSUIT_WINDOW = 200.0  # ms
 
 
 def velocity_acceleration(
-    time: ArrayLike,
-    x: ArrayLike,
-    y: ArrayLike,
-    *,
-    speed: float = 20,
-    acceleration: float = 3000,
-    window: float = 10,
+    time: ArrayLike, x: ArrayLike, y: ArrayLike, *, speed: float = 20, acceleration: float = 3000, window: float = 10
 ) -> np.ndarray:
     """The first and last sample of each saccade, as rows of indices.
 

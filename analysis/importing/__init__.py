@@ -77,10 +77,7 @@ class Importer:
         if (self.study / layout.META).exists():
             raise DataError(f"{self.study} is a session. Give the study's folder, which holds the sessions")
         self.study.mkdir(parents=True, exist_ok=True)
-        with (
-            FileLock(self.study / ".lock"),
-            tempfile.TemporaryDirectory(prefix=".import-", dir=self.study) as scratch,
-        ):
+        with FileLock(self.study / ".lock"), tempfile.TemporaryDirectory(prefix=".import-", dir=self.study) as scratch:
             meta = self._meta(recording, gaze, notes)
             draft = Path(scratch, "sub-{participant}_ses-{session}".format(**meta))
             create_session(draft, meta | {"trials_planned": len(cuts)})
@@ -103,9 +100,7 @@ class Importer:
                     f"{ours or 'none'}. Give it a folder of its own, or name the same paradigm"
                 )
             if other.name.lower() == name.lower() and (other.name != name or not other.real):
-                raise DataError(
-                    f"{path}: {self.study} has another participant called {other.name}. Give --participant"
-                )
+                raise DataError(f"{path}: {self.study} has another participant called {other.name}. Give --participant")
             for folder in other.sessions.values():
                 if layout.read_meta(folder).get("recording", {}).get("sha256") == checksum:
                     raise DataError(f"{path} has been imported already, as {folder}")
@@ -148,9 +143,7 @@ class Importer:
             raise DataError(f"The participant ID {name!r} must be 1 to 32 letters and digits")
         if not (number := found.get("session") or "0").isdecimal():
             raise DataError(f"{path}: by file_name its session is {number!r}, which is not a number")
-        return plain or f"p{hashlib.sha256(name.encode()).hexdigest()[:8]}", self.session or int(
-            number
-        ) or None
+        return plain or f"p{hashlib.sha256(name.encode()).hexdigest()[:8]}", self.session or int(number) or None
 
     def _rows(
         self,
@@ -178,12 +171,7 @@ class Importer:
                     values[name] = store(asset_path(template, values, self.folder))
             except DataError as error:
                 raise DataError(f"{recording.path}, trial {variables['trial_id']}: {error}") from None
-            row = {
-                "participant": meta["participant"],
-                "session": meta["session"],
-                "attempt": attempt,
-                **verdict,
-            }
+            row = {"participant": meta["participant"], "session": meta["session"], "attempt": attempt, **verdict}
             row |= {"eye": gaze.eyes[block] if starts else None}
             # A variable with one of our names is kept beside ours, unless it was taken over as it stood.
             row |= {
@@ -198,9 +186,7 @@ def _verdict(values: Record, cut: Cut, mapping: ImportMapping, has_gaze: bool) -
     """Only a negative TRIAL_RESULT is a failure: many programs put the button pressed there."""
     for name in ("valid", "practice"):
         if name in mapping.variables and values[name] is not None and truth(values[name]) is None:
-            raise DataError(
-                f"{name} must be true or false, and is {values[name]!r}. Translate it with `values`"
-            )
+            raise DataError(f"{name} must be true or false, and is {values[name]!r}. Translate it with `values`")
     absent = next((name for name in mapping.states if name not in cut.onsets), None)
     result, block = values.get("trial_result"), values.get("block")
     failures = {
@@ -219,12 +205,7 @@ def _verdict(values: Record, cut: Cut, mapping: ImportMapping, has_gaze: bool) -
 
 
 def _write(
-    writer: RunWriter,
-    recording: Recording,
-    gaze: ImportedGaze,
-    cuts: list[Cut],
-    spans: list[slice],
-    rows: list[Record],
+    writer: RunWriter, recording: Recording, gaze: ImportedGaze, cuts: list[Cut], spans: list[slice], rows: list[Record]
 ) -> None:
     rates = [block.rate for block in recording.blocks if block.rate > 0]
     writer.log("tracker", name="imported", rate=max(rates, key=rates.count, default=None))
@@ -260,7 +241,5 @@ def _checks(recording: Recording, gaze: ImportedGaze) -> list[Record]:
             gaze_x, gaze_y = view.degrees(point.x + point.offset_x, point.y + point.offset_y)
             targets.append({"x": x, "y": y, "gaze_x": gaze_x, "gaze_y": gaze_y, "error": point.error})
         errors = {"mean_error": check.error, "max_error": check.max_error, "points": len(own) or None}
-        checks.append(
-            {"kind": "calibration", "time": check.time, "text": check.result, **errors, "targets": targets}
-        )
+        checks.append({"kind": "calibration", "time": check.time, "text": check.result, **errors, "targets": targets})
     return checks[::-1]

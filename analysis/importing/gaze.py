@@ -25,10 +25,7 @@ def gaze_in_degrees(
     table, eye = recording.samples, mapping.eye
     views = _views(recording, screen, mapping.geometry == "file", notes)
     preferred = eye or _better_eye(recording)
-    eyes = [
-        preferred if preferred in block.eyes or not block.eyes else block.eyes[0]
-        for block in recording.blocks
-    ]
+    eyes = [preferred if preferred in block.eyes or not block.eyes else block.eyes[0] for block in recording.blocks]
     if eye and eye not in eyes and eyes:
         raise DataError(f"{recording.path} has no recording of the {eye} eye")
     if len(set(eyes)) > 1:
@@ -46,9 +43,7 @@ def gaze_in_degrees(
 def _better_eye(recording: Recording) -> str:
     """The one with clearly more tracked samples, or else the one that validated better."""
     tracked = {
-        eye: recording.samples[f"{eye}_x"].count()
-        for eye in ("right", "left")
-        if f"{eye}_x" in recording.samples
+        eye: recording.samples[f"{eye}_x"].count() for eye in ("right", "left") if f"{eye}_x" in recording.samples
     }
     validations = recording.calibrations.query("kind == 'validation'").groupby("eye")["error"].last().dropna()
     usable = [eye for eye, count in tracked.items() if count >= 0.95 * max(tracked.values())]
@@ -80,22 +75,16 @@ def _view(
     notes: list[str],
 ) -> View:
     if blocks[0].units == "href":
-        notes.append(
-            "Positions are head-referenced (HREF): degrees from the head's axis, not the screen's centre."
-        )
+        notes.append("Positions are head-referenced (HREF): degrees from the head's axis, not the screen's centre.")
         return HEAD_VIEW
     if blocks[0].units != "gaze":
-        raise DataError(
-            f"{recording.path} holds raw pupil positions. Convert its EDF again, with gaze positions"
-        )
+        raise DataError(f"{recording.path} holds raw pupil positions. Convert its EDF again, with gaze positions")
     stated = stated_view(recording, blocks, edges) if edges and trust_file else None
     by_rig = screen_view(screen, edges) if screen and (not edges or fits(screen, edges)) else None
     if stated:
         notes.append(f"Geometry from the file: {stated.pixels_per_degree:.1f} pixels a degree.")
         if by_rig and abs(stated.pixels_per_degree / by_rig.pixels_per_degree - 1) > 0.02:
-            notes.append(
-                f"The rig gives {by_rig.pixels_per_degree:.1f}. If it is right, import with --geometry rig."
-            )
+            notes.append(f"The rig gives {by_rig.pixels_per_degree:.1f}. If it is right, import with --geometry rig.")
         return stated
     if by_rig:
         notes.append(f"Geometry from the rig: {by_rig.pixels_per_degree:.1f} pixels a degree.")
@@ -104,10 +93,8 @@ def _view(
     cause = f"does not state {lacking}" if trust_file else "is to take its geometry from a rig"
     message = f"{recording.path} {cause}. Give the rig that it was made on, with --rig."
     if screen and edges:
-        message += (
-            " This rig has {} x {} pixels, and the file's screen goes from {:g}, {:g} to {:g}, {:g}.".format(
-                *screen["resolution"], *edges
-            )
+        message += " This rig has {} x {} pixels, and the file's screen goes from {:g}, {:g} to {:g}, {:g}.".format(
+            *screen["resolution"], *edges
         )
     raise DataError(message)
 
@@ -121,8 +108,6 @@ def _in_order(recording: Recording, samples: np.ndarray, notes: list[str]) -> np
             "recordings, import each by itself"
         )
     if len(late):
-        notes.append(
-            f"{len(late)} samples repeat an earlier time and are left out, first at {time[late[0]]:.0f} ms."
-        )
+        notes.append(f"{len(late)} samples repeat an earlier time and are left out, first at {time[late[0]]:.0f} ms.")
         return np.delete(samples, late, axis=0)
     return samples

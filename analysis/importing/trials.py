@@ -44,9 +44,7 @@ def cut_trials(recording: Recording, mapping: ImportMapping, notes: list[str]) -
     else:
         notes.append("There is no TRIALID message, so each block of recording is a trial.")
         times = [block.start for block in recording.blocks if not math.isnan(block.start)]
-        firsts = np.searchsorted(
-            np.maximum.accumulate(recording.messages["logged"].to_numpy()), times
-        ).tolist()
+        firsts = np.searchsorted(np.maximum.accumulate(recording.messages["logged"].to_numpy()), times).tolist()
         cuts = [Cut(time, variables={"trial_id": str(number)}) for number, time in enumerate(times, start=1)]
     if not cuts:
         raise DataError(f"{recording.path} has neither a TRIALID message nor a block of recording")
@@ -59,9 +57,7 @@ def cut_trials(recording: Recording, mapping: ImportMapping, notes: list[str]) -
             after.start = max(before.start, after.start)
     labels = next((match[1].split() for _, text in messages if (match := _LABELS.match(text))), [])
     reader = _Reader(mapping, labels)
-    for cut, following, first, stop in zip(
-        cuts, [*cuts[1:], Cut(math.inf)], firsts, [*firsts[1:], len(messages)]
-    ):
+    for cut, following, first, stop in zip(cuts, [*cuts[1:], Cut(math.inf)], firsts, [*firsts[1:], len(messages)]):
         for time, text in messages[first:stop]:
             reader.read(cut, time, text)
         cut.end = min(cut.end, following.start)

@@ -95,8 +95,7 @@ def _procedure(metas: list[Record], sessions: pd.DataFrame) -> Iterator[str]:
         yield gap(f"how the paradigm differed in {count(len(ran) - number, 'session')} from what follows")
     parameters = paradigm.get("parameters") or {}
     balanced = [
-        f"{name} ({written(levels, parameters)})"
-        for name, levels in paradigm.get("counterbalance", {}).items()
+        f"{name} ({written(levels, parameters)})" for name, levels in paradigm.get("counterbalance", {}).items()
     ]
     yield join(
         f"The task was “{paradigm.get('title') or paradigm.get('name')}”.",

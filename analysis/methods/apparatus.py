@@ -34,9 +34,7 @@ def describe_tracker(meta: Record, events: list[Record]) -> Device:
         return " and ".join(dict.fromkeys(template.format_map(event) for event in events))
 
     filters = (FILTERS[event[name]] for event in events[:1] for name in ("link_filter", "file_filter"))
-    return Device(
-        "SR Research", each_run("{model}"), each_run("{host_version}, with pylink {pylink}"), *filters
-    )
+    return Device("SR Research", each_run("{model}"), each_run("{host_version}, with pylink {pylink}"), *filters)
 
 
 def stated_rate(session: Session) -> float | None:

@@ -68,8 +68,7 @@ class Checklist:
             "A7": Item("Signals and their units", self._tracked(_signals)),
             "A8": Item("Room lighting", self._each(_asked("lighting", "Room lighting"))),
             "A9": Item(
-                "Calibration",
-                join(self._tracked(_calibration), self._each(_imported_points), self._validations()),
+                "Calibration", join(self._tracked(_calibration), self._each(_imported_points), self._validations())
             ),
             "A10": Item("Measurement uncertainty", self._precision()),
             "A11": Item("Data processing", join(self._tracked(_filters), processing)),
@@ -113,9 +112,7 @@ class Checklist:
             return ""
         total = sessions.sum(numeric_only=True)
         overruled = total["validations_overruled"]
-        kept = (
-            f" ({overruled:.0f} of them kept by the operator although they had failed)" if overruled else ""
-        )
+        kept = f" ({overruled:.0f} of them kept by the operator although they had failed)" if overruled else ""
         failed = f", of which {total['drift_checks_failed']:.0f} failed" * all(sessions["sync"])
         return (
             f"Of {count(total['validations'], 'validation')}, {total['validations_used']:.0f} stood{kept}, with a "
@@ -161,9 +158,7 @@ class Checklist:
             return gap("signal latencies, which cannot be measured without a real tracker and a real refresh")
         sentences = []
         if real["link_delay"].notna().any():
-            sentences.append(
-                f"Samples arrived {_spread(real, 'link_delay', 'ms', 1)} after their timestamps."
-            )
+            sentences.append(f"Samples arrived {_spread(real, 'link_delay', 'ms', 1)} after their timestamps.")
         if real["saccade_changes"].sum():
             sentences.append(
                 "Where a saccade ended a state, the next state's first refresh came a median of "
@@ -205,9 +200,7 @@ def _software(_: Record, row: Any) -> str:
 def _technology(meta: Record, _: Any) -> str:
     if stand_in(meta):
         return ""
-    return join(
-        "Tracking was video-based.", gap("whether it used the corneal reflection as well as the pupil")
-    )
+    return join("Tracking was video-based.", gap("whether it used the corneal reflection as well as the pupil"))
 
 
 def _rate(_: Record, row: Any) -> str:
@@ -217,9 +210,7 @@ def _rate(_: Record, row: Any) -> str:
 def _asked(key: str, topic: str) -> Callable[[Record, Any], str]:
     def describe(meta: Record, _: Any) -> str:
         answer = (meta.get("rig") or {}).get(key)
-        return (
-            f"{topic}: {answer.rstrip('. ')}." if answer else gap(f"{topic.lower()}; the rig has no `{key}`")
-        )
+        return f"{topic}: {answer.rstrip('. ')}." if answer else gap(f"{topic.lower()}; the rig has no `{key}`")
 
     return describe
 

@@ -69,9 +69,7 @@ def way_in_words(way: Record, parameters: Record) -> str:
             else f"a saccade began (over {value('speed', rule)}, and beyond {value('distance', rule)}{origin})"
         )
     if (rule := way.get("saccade_ends")) not in (None, False):
-        parts.append(
-            f"the saccade ended (under {value('speed', SACCADE | (rule if rule is not True else {}))})"
-        )
+        parts.append(f"the saccade ended (under {value('speed', SACCADE | (rule if rule is not True else {}))})")
     if way.get("blink"):
         parts.append("a blink began")
     if "gap" in way:
@@ -81,9 +79,7 @@ def way_in_words(way: Record, parameters: Record) -> str:
     if "key" in way:
         parts.append(f"the key {listed(way['key'], 'or')} was pressed")
     if (click := way.get("click")) not in (None, False):
-        parts.append(
-            "the mouse was clicked" + (f" on {listed(click, 'or')}" if click not in (True, []) else "")
-        )
+        parts.append("the mouse was clicked" + (f" on {listed(click, 'or')}" if click not in (True, []) else ""))
     for key, by_radius, by_shape in (("gaze_on", "within", "on"), ("gaze_leaves", "over", "off")):
         if key in way:
             link = "of" if key == "gaze_on" else "from"

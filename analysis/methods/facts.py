@@ -69,9 +69,7 @@ def _gaze(session: Session) -> Record:
             holes = steps[steps >= 1.5 * interval]
             due += int((np.rint(holes[holes <= PAUSE] / interval) - 1).sum())
         if gaze.attempt in chosen:
-            precision.append(
-                measure_gaze(Gaze(gaze.attempt, *(part[:PRECISION_SAMPLES] for part in gaze[1:])))[0]
-            )
+            precision.append(measure_gaze(Gaze(gaze.attempt, *(part[:PRECISION_SAMPLES] for part in gaze[1:])))[0])
     return {
         "rate": float(stated_rate(session) or np.rint(1000 / _middle(intervals))),
         "from_tracker_file": any("from the tracker's file" in note for note in session.gaze_notes),

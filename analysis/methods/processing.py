@@ -74,15 +74,11 @@ def counts(tables: Tables, exclusions: Exclusions, options: Record) -> str:
             rules[rule.name].append(_rule(rule))
         parts = [f"{name} ({listed(each, 'or')}): {removed.get(name, 0):,}" for name, each in rules.items()]
         parts += [f"{BY_HAND}: {removed.get(BY_HAND, 0):,}"] * bool(exclusions.rejections)
-        sentences.append(
-            f"The study's own rules then removed {count(by_rule.sum(), 'trial')}: {'; '.join(parts)}."
-        )
+        sentences.append(f"The study's own rules then removed {count(by_rule.sum(), 'trial')}: {'; '.join(parts)}.")
     if (table := tables.get(MODEL_TABLES.get(options.get("model", ""), ""))) is not None and len(table):
         verdicts = valid[_ATTEMPT].merge(table[[*_ATTEMPT, "excluded"]], how="left").fillna({"excluded": ""})
         offline = verdicts["excluded"][verdicts["excluded"] != ""].str.removeprefix("offline: ")
-        sentences.append(
-            f"The model's offline rules removed {count(len(offline), 'trial')}{_by_reason(offline)}."
-        )
+        sentences.append(f"The model's offline rules removed {count(len(offline), 'trial')}{_by_reason(offline)}.")
         valid = verdicts[verdicts["excluded"] == ""]
     each = valid["participant"].value_counts().reindex(attempts["participant"].unique(), fill_value=0)
     extremes = f" ({each.min():,} to {each.max():,} a participant)" if len(each) > 1 else ""
@@ -104,9 +100,7 @@ def _by_reason(reasons: pd.Series) -> str:
 
 def _rule(rule: Rule) -> str:
     limits = [
-        f"{word} {limit:g}"
-        for word, limit in (("under", rule.below), ("over", rule.above))
-        if math.isfinite(limit)
+        f"{word} {limit:g}" for word, limit in (("under", rule.below), ("over", rule.above)) if math.isfinite(limit)
     ]
     subject = "a session's mean " * (rule.scope == "session") + rule.measure
     return f"{subject} {listed(limits, 'or')}" + (f" in phase {rule.phase}" if rule.phase else "")

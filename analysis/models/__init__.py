@@ -25,9 +25,7 @@ class Model(Protocol):
         """The work on one session. It runs in a worker, and its small tables are cached as Parquet."""
         ...
 
-    def summarise(
-        self, tables: Tables, options: Mapping[str, Any], report: "Report", other: Tables | None
-    ) -> None:
+    def summarise(self, tables: Tables, options: Mapping[str, Any], report: "Report", other: Tables | None) -> None:
         """The group step, on the joined tables of all sessions. `other` holds those of the `--with` study."""
         ...
 

@@ -15,17 +15,7 @@ from .verdicts import model_exclusions
 __all__ = ["Quality", "measure_quality", "quality_report", "save_quality_report", "summary"]
 
 MOST_LEVELS = 12
-_NOT_FACTORS = {
-    "participant",
-    "session",
-    "block",
-    "attempt",
-    "practice",
-    "valid",
-    "failure",
-    "eye",
-    "trial_result",
-}
+_NOT_FACTORS = {"participant", "session", "block", "attempt", "practice", "valid", "failure", "eye", "trial_result"}
 
 
 def save_quality_report(session: Session, folder: Path | None = None) -> Path:
@@ -47,17 +37,14 @@ def quality_report(session: Session) -> Report:
         report.text(remark)
     report.table("quality_summary", summary(session, quality), "Gaze measures are of all attempts")
     report.data(
-        "quality_attempts",
-        trials[["attempt", "valid", "failure"]].merge(quality.attempts.drop(columns="offline")),
+        "quality_attempts", trials[["attempt", "valid", "failure"]].merge(quality.attempts.drop(columns="offline"))
     )
     report.data("quality_saccades", quality.saccades)
     caption = "Drift: x and y are gaze on the central fixation mark, and a check is a drift check's offset."
     with report.figure(caption, 9.6, 5.6) as figure:
         draw_overview(figure, quality, trials)
     if len(quality.validations):
-        report.table(
-            "quality_validations", quality.validations.dropna(axis=1, how="all"), "Validations (deg)"
-        )
+        report.table("quality_validations", quality.validations.dropna(axis=1, how="all"), "Validations (deg)")
     _trials(report, session)
     _verdicts(report, session, quality)
     return report
@@ -79,11 +66,7 @@ def summary(session: Session, quality: Quality) -> pd.DataFrame:
         ("Precision, RMS-S2S", attempts["rms_s2s"].median(), "deg, median"),
         ("Precision, SD", attempts["sd"].median(), "deg, median"),
         ("Precision, BCEA", attempts["bcea"].median(), "deg², 68%, median"),
-        (
-            "Data loss",
-            100 * (attempts["data_loss"] * expected).sum() / (expected.sum() or np.nan),
-            "% of samples",
-        ),
+        ("Data loss", 100 * (attempts["data_loss"] * expected).sum() / (expected.sum() or np.nan), "% of samples"),
         *([("Lost on the link", sum(unsent), f"samples, in {len(unsent)} attempts")] if unsent else []),
         ("Drift at checks", offsets.mean(), f"deg, mean of {len(offsets)} checks"),
         (
@@ -91,11 +74,7 @@ def summary(session: Session, quality: Quality) -> pd.DataFrame:
             abs(centres[1] - centres[0]) if centres else np.nan,
             "deg, from the first fifth of attempts to the last",
         ),
-        (
-            "Missed refreshes",
-            missed.sum() if len(missed) else np.nan,
-            f"of {len(missed) + missed.sum()} recorded",
-        ),
+        ("Missed refreshes", missed.sum() if len(missed) else np.nan, f"of {len(missed) + missed.sum()} recorded"),
     ]
     return pd.DataFrame(rows, columns=["measure", "value", "unit"]).astype({"value": float})
 
@@ -111,9 +90,7 @@ def _trials(report: Report, session: Session) -> None:
     levels = real[factors].map(_level)
     counts = {"valid": "sum", "attempts": "size"}
     cells = real["valid"].groupby([levels[name] for name in factors]).agg(**counts).reset_index()
-    caption = (
-        f"Valid trials in the {len(cells)} cells so far: {cells['valid'].min()} to {cells['valid'].max()}"
-    )
+    caption = f"Valid trials in the {len(cells)} cells so far: {cells['valid'].min()} to {cells['valid'].max()}"
     if len(cells) <= MOST_LEVELS:
         report.table("quality_cells", cells, caption)
         return
@@ -127,13 +104,7 @@ def _trials(report: Report, session: Session) -> None:
 
 
 def _level(value: object) -> str:
-    return (
-        "none"
-        if value is None or value != value
-        else f"{value:g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    return "none" if value is None or value != value else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _factors(session: Session, trials: pd.DataFrame) -> list[str]:
@@ -144,12 +115,7 @@ def _factors(session: Session, trials: pd.DataFrame) -> list[str]:
         blocked = [name for name in design.get("per_block", ()) if name in trials]
         names += [name for name in blocked if trials[name].map(_level).nunique() <= MOST_LEVELS]
         names += [*design.get("factors", ()), *next(iter(design.get("conditions") or [()]))]
-    names = [
-        column
-        for name in dict.fromkeys(names)
-        for column in (name, f"{name}_x", f"{name}_y")
-        if column in trials
-    ]
+    names = [column for name in dict.fromkeys(names) for column in (name, f"{name}_x", f"{name}_y") if column in trials]
     if paradigm.get("phases") and "phase" in trials:
         return ["phase", *names]
     if names or "recording" not in session.meta:
@@ -169,9 +135,7 @@ def _verdicts(report: Report, session: Session, quality: Quality) -> None:
     table["offline"] = [by_model.get(*pair) for pair in zip(table["attempt"], quality.attempts["offline"])]
     differing = table[table["offline"] != ""]
     if len(differing):
-        report.table(
-            "quality_verdicts", differing, f"They differ in {len(differing)} of {len(table)} attempts"
-        )
+        report.table("quality_verdicts", differing, f"They differ in {len(differing)} of {len(table)} attempts")
     else:
         report.data("quality_verdicts", differing)
         judged = "recording" not in session.meta

@@ -15,21 +15,14 @@ def draw_overview(figure: Figure, quality: Quality, trials: pd.DataFrame) -> Non
     # Fixed margins: a layout engine would draw everything twice.
     figure.set_layout_engine("none")
     margins = {"left": 0.07, "right": 0.985, "top": 0.95, "bottom": 0.085, "wspace": 0.3, "hspace": 0.42}
-    (accuracy, drift, main_sequence), (precision, loss, refreshes) = figure.subplots(
-        2, 3, gridspec_kw=margins
-    )
+    (accuracy, drift, main_sequence), (precision, loss, refreshes) = figure.subplots(2, 3, gridspec_kw=margins)
     attempts = quality.attempts
     _accuracy(accuracy, quality)
     _drift(drift, quality)
     _main_sequence(main_sequence, quality.saccades)
     _series(precision, "Precision", "deg", attempts, {"rms_s2s": "RMS-S2S", "sd": "SD"}, "No steady fixation")
     _series(
-        loss,
-        "Data loss",
-        "% of samples",
-        attempts.assign(lost=100 * attempts["data_loss"]),
-        {"lost": ""},
-        "No samples",
+        loss, "Data loss", "% of samples", attempts.assign(lost=100 * attempts["data_loss"]), {"lost": ""}, "No samples"
     )
     missed = trials.reindex(columns=["attempt", "missed_refreshes"]).astype(float)
     _series(refreshes, "Missed refreshes", "count", missed, {"missed_refreshes": ""}, "Not recorded")
@@ -57,9 +50,7 @@ def _legend(axes: Axes) -> None:
     axes.legend(loc="upper center", ncols=3, borderaxespad=0, handletextpad=0, columnspacing=0.4)
 
 
-def _series(
-    axes: Axes, title: str, unit: str, table: pd.DataFrame, columns: dict[str, str], why_not: str
-) -> None:
+def _series(axes: Axes, title: str, unit: str, table: pd.DataFrame, columns: dict[str, str], why_not: str) -> None:
     if table[list(columns)].isna().all(axis=None):
         return _nothing(axes, title, why_not)
     for (column, label), colour in zip(columns.items(), (BLUE, ORANGE)):
@@ -101,9 +92,5 @@ def _main_sequence(axes: Axes, saccades: pd.DataFrame) -> None:
     shown = saccades.iloc[:: len(saccades) // MOST_POINTS + 1]
     _dots(axes, shown["amplitude"], shown["peak_speed"], BLUE)
     axes.set(
-        title="Main sequence",
-        xlabel="Amplitude (deg)",
-        ylabel="Peak speed (deg/s)",
-        xlim=(0, None),
-        ylim=(0, None),
+        title="Main sequence", xlabel="Amplitude (deg)", ylabel="Peak speed (deg/s)", xlim=(0, None), ylim=(0, None)
     )

@@ -55,9 +55,7 @@ def measure_quality(session: Session) -> Quality:
         verdicts[gaze.attempt] = judge.difference(gaze, events)
         saccades.append(np.insert(events.saccades[:, 2:], 0, gaze.attempt, axis=1))
     numbers = session.trials["attempt"].astype(int).tolist()
-    attempts = pd.DataFrame(
-        [rows.get(number, _Row()) for number in numbers], columns=_Row._fields, dtype=float
-    )
+    attempts = pd.DataFrame([rows.get(number, _Row()) for number in numbers], columns=_Row._fields, dtype=float)
     validations, targets, checks = tracker_checks(session)
     in_use = validations[validations["accepted"].ne(False)]
     attempts = attempts.assign(

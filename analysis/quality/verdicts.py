@@ -36,9 +36,7 @@ class Judge:
         self._parameters = session.meta.get("parameters") or {}
         self._rows = {row["attempt"]: row for row in session.attempts}
         self._visits = defaultdict(list)
-        if (
-            session.meta.get("recording") is None
-        ):  # An imported trial's states were never judged by our engine.
+        if session.meta.get("recording") is None:  # An imported trial's states were never judged by our engine.
             for visit in session.states.itertuples():
                 self._visits[visit.attempt].append(visit)
 
@@ -57,9 +55,7 @@ class Judge:
     def fixation_offset(self, gaze: Gaze) -> tuple[float, float]:
         """Where gaze was when the engine first held it to a stimulus at the centre."""
         for visit, ways, taken in self._course(gaze.attempt):
-            guarded = [
-                way.get("gaze_leaves") for way in ways if way.get("fail") and visit.end - visit.start > HOLD
-            ]
+            guarded = [way.get("gaze_leaves") for way in ways if way.get("fail") and visit.end - visit.start > HOLD]
             held = [] if taken.get("fail") else [taken.get("gaze_on")] if "for" in taken else guarded
             if any(map(self._is_central, filter(None, held))):
                 rows = slice(*gaze.time.searchsorted([visit.end - HOLD, visit.end - NEAR]))

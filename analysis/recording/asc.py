@@ -68,9 +68,7 @@ class _Reader:
                         yield bytes(waiting[:end])
                         del waiting[:end]
                         if len(waiting) > LONGEST_LINE:
-                            raise DataError(
-                                f"{self.found.path} is not an ASC file: it has a line of over 1 MB"
-                            )
+                            raise DataError(f"{self.found.path} is not an ASC file: it has a line of over 1 MB")
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 damage = error
         end = max(waiting.rfind(b"\n"), waiting.rfind(b"\r")) + 1
@@ -208,16 +206,10 @@ class _Reader:
             self._open_block()
             # The first long run of like lines. Of two equally short runs, the narrower was cut.
             self._shape = int(
-                max(
-                    zip(
-                        np.minimum(lengths, NEW_LAYOUT), -firsts * (lengths >= NEW_LAYOUT), kinds & 255, kinds
-                    )
-                )[3]
+                max(zip(np.minimum(lengths, NEW_LAYOUT), -firsts * (lengths >= NEW_LAYOUT), kinds & 255, kinds))[3]
             )
         taken = start
-        for first, kind in zip(
-            (start + firsts[lengths >= NEW_LAYOUT]).tolist(), kinds[lengths >= NEW_LAYOUT].tolist()
-        ):
+        for first, kind in zip((start + firsts[lengths >= NEW_LAYOUT]).tolist(), kinds[lengths >= NEW_LAYOUT].tolist()):
             if kind != self._shape:  # A file of samples only has no header where its columns change.
                 self._rows(piece, scanned, taken, first)
                 self._block = None
@@ -233,9 +225,7 @@ class _Reader:
             return
         rows = slice(start, stop) if readable.all() else start + np.flatnonzero(readable)
         names = self._names(self._shape, int(scanned.lines[start]))
-        columns = {
-            name: scanned.numbers[place, rows] / self._divisor(name) for place, name in enumerate(names)
-        }
+        columns = {name: scanned.numbers[place, rows] / self._divisor(name) for place, name in enumerate(names)}
         for group, length in enumerate(unpack_shape(self._shape)[2:]):
             if length:
                 codes = self._flags(piece, np.ascontiguousarray(scanned.flags[group, rows]), length)
@@ -251,9 +241,7 @@ class _Reader:
         elif len(block.eyes) != 1:
             block.eyes = self._eyes if len(self._eyes) == 1 else EYES[:1]
             if len(self._eyes) != 1:
-                self._problem(
-                    line, "the file does not say which eye these samples are of; they are called left"
-                )
+                self._problem(line, "the file does not say which eye these samples are of; they are called left")
         names = ["time", *(f"{eye}_{measure}" for eye in block.eyes for measure in ("x", "y", "pupil"))]
         target = ["target_x", "target_y", "target_distance"]
         groups = {
@@ -264,9 +252,7 @@ class _Reader:
         }
         last = target if count - before_flags == 3 else []
         spare = count - len(names) - len(last)
-        promised = [
-            key for key in groups if key in self._declared["SAMPLES"] and not (flags and key == "HTARGET")
-        ]
+        promised = [key for key in groups if key in self._declared["SAMPLES"] and not (flags and key == "HTARGET")]
         fitting = (
             chosen
             for unnamed in (0, 1)  # The buttons' column, for one, is never declared.

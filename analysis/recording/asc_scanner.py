@@ -34,11 +34,7 @@ def scan(piece: bytes) -> Scan:
     data = np.frombuffer(piece, np.uint8)
     most = _count_line_ends(data)
     # Untouched rows of `numbers` take no memory.
-    numbers, shapes, lines = (
-        np.empty((MOST_NUMBERS, most)),
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
-    )
+    numbers, shapes, lines = (np.empty((MOST_NUMBERS, most)), np.empty(most, np.int64), np.empty(most, np.int64))
     flags, others = np.empty((2, most), np.int64), np.empty((most, 4), np.int64)
     count, other_count, line_count = _scan(data, numbers, shapes, lines, flags, others)
     return Scan(numbers, shapes[:count], lines, flags, others[:other_count], line_count)
@@ -54,12 +50,7 @@ def _count_line_ends(data: np.ndarray) -> int:
 
 @njit(cache=True, error_model="numpy")
 def _scan(
-    data: np.ndarray,
-    numbers: np.ndarray,
-    shapes: np.ndarray,
-    lines: np.ndarray,
-    flags: np.ndarray,
-    others: np.ndarray,
+    data: np.ndarray, numbers: np.ndarray, shapes: np.ndarray, lines: np.ndarray, flags: np.ndarray, others: np.ndarray
 ) -> tuple[int, int, int]:
     at = row = other = line = 0
     while at < len(data):

@@ -42,16 +42,12 @@ def block_edges(recording: Recording) -> list[Edges | None]:
     stated: dict[str, list[tuple[float, Any]]] = {"GAZE": [], "DISPLAY": []}
     for time, text in zip(recording.messages["time"].tolist(), recording.messages["text"].tolist()):
         if match := _EDGES.match(text):
-            left, top, right, bottom = edges = tuple(
-                float(edge.replace(",", ".")) for edge in match.groups()[1:]
-            )
+            left, top, right, bottom = edges = tuple(float(edge.replace(",", ".")) for edge in match.groups()[1:])
             if left != right and top != bottom:
                 stated[match[1]].append((time, edges))
     if not (changes := stated["GAZE"] or stated["DISPLAY"]):
         return [None] * len(recording.blocks)
-    latest = np.searchsorted(
-        [time for time, _ in changes], [block.start for block in recording.blocks], "right"
-    )
+    latest = np.searchsorted([time for time, _ in changes], [block.start for block in recording.blocks], "right")
     return [changes[max(0, place - 1)][1] for place in latest]
 
 
@@ -59,17 +55,13 @@ def screen_view(screen: Mapping[str, Any], edges: Edges | None = None) -> View:
     """From a screen's `resolution` and its `width`, `height` and `distance` in cm."""
     columns, rows = screen["resolution"]
     edges = edges or (0, 0, columns - 1, rows - 1)
-    return _view(
-        edges, screen["distance"] * columns / screen["width"], screen["distance"] * rows / screen["height"]
-    )
+    return _view(edges, screen["distance"] * columns / screen["width"], screen["distance"] * rows / screen["height"])
 
 
 def fits(screen: Mapping[str, Any], edges: Edges) -> bool:
     """Programs differ on whether the far edge is the last pixel or the one after it."""
     left, top, right, bottom = edges
-    return all(
-        0 <= size - abs(span) <= 1 for size, span in zip(screen["resolution"], (right - left, bottom - top))
-    )
+    return all(0 <= size - abs(span) <= 1 for size, span in zip(screen["resolution"], (right - left, bottom - top)))
 
 
 def stated_view(recording: Recording, blocks: list[Block], edges: Edges) -> View | None:
@@ -80,9 +72,7 @@ def stated_view(recording: Recording, blocks: list[Block], edges: Edges) -> View
         x = np.mean([rows[f"{eye}_x"].to_numpy() for eye in block.eyes], axis=0) - centre.centre_x
         y = np.mean([rows[f"{eye}_y"].to_numpy() for eye in block.eyes], axis=0) - centre.centre_y
         used, resolution = np.isfinite(x + y), np.array([block.resolution_x, block.resolution_y])
-        if (
-            "resolution_x" in rows
-        ):  # Then samples far out, where the growth is least certain, can be left out.
+        if "resolution_x" in rows:  # Then samples far out, where the growth is least certain, can be left out.
             each = np.array([rows["resolution_x"], rows["resolution_y"]])
             near = (
                 (abs(x) < abs(edges[2] - edges[0]) / 4)

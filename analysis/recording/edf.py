@@ -42,19 +42,9 @@ def _read(path: Path, *, cut_short: bool) -> Recording:
     header, size, offsets = next(items)
     found.header = [text for line in _text(header).splitlines() if (text := line.strip("* \t"))]
     formats = dict.fromkeys(["px", "py", "hx", "hy", "gx", "gy", "pa"], "2f4")
-    formats |= {
-        "time": "u4",
-        "rx": "f4",
-        "ry": "f4",
-        "flags": "u2",
-        "input": "u2",
-        "htype": "i2",
-        "hdata": "8i2",
-    }
+    formats |= {"time": "u4", "rx": "f4", "ry": "f4", "flags": "u2", "input": "u2", "htype": "i2", "hdata": "8i2"}
     places = [offsets[name] for name in formats]
-    layout = np.dtype(
-        {"names": list(formats), "formats": list(formats.values()), "offsets": places, "itemsize": size}
-    )
+    layout = np.dtype({"names": list(formats), "formats": list(formats.values()), "offsets": places, "itemsize": size})
     for (samples, others), following in pairwise(chain(items, [None])):
         if cut_short and not following:  # Its last item may be partly padding.
             samples, others = samples[:-size], others[:-1]
@@ -64,9 +54,7 @@ def _read(path: Path, *, cut_short: bool) -> Recording:
         for kind, item in others:
             _add_item(found, kind, item)
     if not cut_short and found.blocks and math.isnan(found.blocks[-1].end):
-        found.problems.append(
-            f"after sample {found.rows}: the last block has no end, so the file may be damaged"
-        )
+        found.problems.append(f"after sample {found.rows}: the last block has no end, so the file may be damaged")
     recording = found.finish()
     for block in recording.blocks:
         if "resolution_x" in recording.samples:
@@ -148,9 +136,7 @@ def _add_item(found: Collector, kind: int, item: Any) -> None:
     elif kind == BUTTON:
         # The high byte says which buttons changed, and the low byte which are down.
         changed = [bit for bit in range(8) if item["buttons"] >> (8 + bit) & 1]
-        found.inputs += [
-            (float(item["sttime"]), "button", bit + 1, item["buttons"] >> bit & 1) for bit in changed
-        ]
+        found.inputs += [(float(item["sttime"]), "button", bit + 1, item["buttons"] >> bit & 1) for bit in changed]
     elif kind == LOST_DATA:
         found.problems.append(f"after sample {found.rows}: the tracker reports a gap in its data")
     elif kind in (BLINK, SACCADE, FIXATION):

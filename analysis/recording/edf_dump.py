@@ -11,17 +11,7 @@ import runpy
 import sys
 from typing import Any, BinaryIO
 
-BLINK, SACCADE, FIXATION, MESSAGE, BUTTON, INPUT, RECORDING, LOST_DATA, SAMPLE = (
-    4,
-    6,
-    8,
-    24,
-    25,
-    28,
-    30,
-    63,
-    200,
-)
+BLINK, SACCADE, FIXATION, MESSAGE, BUTTON, INPUT, RECORDING, LOST_DATA, SAMPLE = (4, 6, 8, 24, 25, 28, 30, 63, 200)
 BATCH = 50_000
 
 
@@ -55,9 +45,7 @@ def dump(bindings: dict[str, Any], name: str, output: BinaryIO) -> None:
         elif kind == MESSAGE:
             event = bindings["FEVENT"].from_address(item(file))
             text = event.message.contents
-            others.append(
-                (kind, (event.sttime, ctypes.string_at(ctypes.addressof(text) + 2, max(0, text.len))))
-            )
+            others.append((kind, (event.sttime, ctypes.string_at(ctypes.addressof(text) + 2, max(0, text.len)))))
         elif kind in (BLINK, SACCADE, FIXATION, BUTTON, INPUT):
             others.append((kind, _fields(bindings["FEVENT"].from_address(item(file)))))
         elif kind == LOST_DATA:

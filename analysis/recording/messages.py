@@ -39,22 +39,14 @@ def validation_points(messages: pd.DataFrame) -> pd.DataFrame:
     return _matches(messages, [_POINT], ["eye"], ["point", "x", "y", "error", "offset_x", "offset_y"])
 
 
-def _matches(
-    messages: pd.DataFrame, patterns: list[re.Pattern], words: list[str], numbers: list[str]
-) -> pd.DataFrame:
+def _matches(messages: pd.DataFrame, patterns: list[re.Pattern], words: list[str], numbers: list[str]) -> pd.DataFrame:
     rows = []
     for time, text in zip(messages["time"].tolist(), messages["text"].tolist()):
         for match in filter(None, (pattern.match(text) for pattern in patterns)):
             found = {name: value for name, value in match.groupdict().items() if value}
             rows.append(
                 {"time": time}
-                | {
-                    name: found[name] if name == "model" else found[name].lower()
-                    for name in words
-                    if name in found
-                }
+                | {name: found[name] if name == "model" else found[name].lower() for name in words if name in found}
                 | {name: float(found[name].replace(",", ".")) for name in numbers if name in found}
             )
-    return pd.DataFrame(rows, columns=["time", *words, *numbers]).astype(
-        dict.fromkeys(["time", *numbers], float)
-    )
+    return pd.DataFrame(rows, columns=["time", *words, *numbers]).astype(dict.fromkeys(["time", *numbers], float))

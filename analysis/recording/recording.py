@@ -56,9 +56,7 @@ class Recording:
         return message_tables.validation_points(self.messages)
 
     def __repr__(self) -> str:
-        counts = (
-            f"{len(getattr(self, name))} {name}" for name in ("blocks", "samples", "events", "messages")
-        )
+        counts = (f"{len(getattr(self, name))} {name}" for name in ("blocks", "samples", "events", "messages"))
         return f"<Recording {self.path.name}: {', '.join(counts)}>"
 
 

@@ -63,9 +63,7 @@ class RewardObserver(GeneralObserver):
             start += 150
         self.look_at(start, view.with_role("target")[0].at, 0.06)
         vertical = (values["line"] == "vertical") != (rng.random() < self.population.search_errors)
-        self.respond(
-            view.time + self.person.search_times(rng, distractor, 1).item(), "z" if vertical else "m"
-        )
+        self.respond(view.time + self.person.search_times(rng, distractor, 1).item(), "z" if vertical else "m")
 
     def respond(self, time: float, key: str) -> None:
         if self.rng.random() >= self.timeouts:

@@ -37,11 +37,7 @@ class Pair(NamedTuple):
 
 
 def shape_pair(
-    rng: np.random.Generator,
-    level: int,
-    size: float = SIZE,
-    test_size: float = 4.0,
-    objects: str | None = None,
+    rng: np.random.Generator, level: int, size: float = SIZE, test_size: float = 4.0, objects: str | None = None
 ) -> dict[str, Any]:
     """A new pair. Level 1 has the smallest changes and level 5 the largest.
 
@@ -50,9 +46,7 @@ def shape_pair(
     """
     if level not in range(1, LEVELS + 1):
         raise DataError(f"level must be a whole number from 1 to {LEVELS}, not {level!r}")
-    pictures, limits = (
-        _folder(Path(objects)) if objects else (silhouettes.built_in_objects(), BUILT_IN_QUINTILES)
-    )
+    pictures, limits = _folder(Path(objects)) if objects else (silhouettes.built_in_objects(), BUILT_IN_QUINTILES)
     for pair in islice(pairs(rng, pictures), MOST_TRIES):
         if np.searchsorted(limits, pair.change) + 1 == level:
             has_addition = bool(rng.integers(2))
@@ -119,8 +113,7 @@ def _folder(folder: Path) -> tuple[tuple[Image.Image, ...], tuple[float, ...]]:
     if not folder.is_dir():
         raise DataError(f"The folder of objects {folder} does not exist")
     paths = sorted(
-        (path for path in folder.glob("[!.]*") if path.suffix.lower() in PICTURE_SUFFIXES),
-        key=lambda path: path.name,
+        (path for path in folder.glob("[!.]*") if path.suffix.lower() in PICTURE_SUFFIXES), key=lambda path: path.name
     )
     if not OBJECTS_IN_A_SHAPE < len(paths) <= MOST_OBJECTS:
         raise DataError(

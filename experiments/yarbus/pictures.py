@@ -37,9 +37,7 @@ def picture(
 ) -> dict[str, Any]:
     """Picture `number` of `count`, from 1, in grey, with its longer side `size` degrees."""
     if not 1 <= number <= count or number % 1:
-        raise DataError(
-            f"There is no picture {number:g} of {count}. The pictures must fill the blocks evenly"
-        )
+        raise DataError(f"There is no picture {number:g} of {count}. The pictures must fill the blocks evenly")
     if not folder:
         if boxes:
             raise DataError(f"The table of boxes {boxes} needs the folder of its pictures")
@@ -56,17 +54,13 @@ def picture(
     path, rows = entries[int(number) - 1]
     grey = _read_grey(path)
     half = np.array(grey.size) / 2
-    if (outside := (abs(rows[_EDGES] - np.tile(half, 2)) > np.tile(half, 2) * (1 + 2 * _SLACK))).any(
-        axis=None
-    ):
+    if (outside := (abs(rows[_EDGES] - np.tile(half, 2)) > np.tile(half, 2) * (1 + 2 * _SLACK))).any(axis=None):
         raise DataError(
             f"{table}, row {outside.any(axis=1).idxmax()}: the box runs outside {path.name}, "
             f"which is {grey.width} x {grey.height} pixels"
         )
     degrees = size / max(grey.size)
-    corners = (
-        (rows[["left", "bottom", "right", "top"]].to_numpy() - np.tile(half, 2)) * degrees * [1, -1, 1, -1]
-    )
+    corners = (rows[["left", "bottom", "right", "top"]].to_numpy() - np.tile(half, 2)) * degrees * [1, -1, 1, -1]
     grey.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
     return {
         "image": path.stem,

@@ -26,21 +26,7 @@ PATIENCE = 3000.0  # ms for each target
 ON_TARGET = 2.5  # deg; farther off, the participant may still be looking at something else
 
 # As shares of the calibrated area's half width and height, in the Host PC's order.
-LAYOUT = (
-    0,
-    1j,
-    -1j,
-    -1,
-    1,
-    -1 + 1j,
-    1 + 1j,
-    -1 - 1j,
-    1 - 1j,
-    -0.5 + 0.5j,
-    0.5 + 0.5j,
-    -0.5 - 0.5j,
-    0.5 - 0.5j,
-)
+LAYOUT = (0, 1j, -1j, -1, 1, -1 + 1j, 1 + 1j, -1 - 1j, 1 - 1j, -0.5 + 0.5j, 0.5 + 0.5j, -0.5 - 0.5j, 0.5 - 0.5j)
 
 
 class Abandoned(Exception):

@@ -72,17 +72,13 @@ class CameraImage:
 
     def line(self, x1: float, y1: float, x2: float, y2: float, colour: int) -> None:
         if min(x1, y1, x2, y2) >= 0:  # A feature that the tracker has lost lies outside.
-            ImageDraw.Draw(self.image).line(
-                self._scaled(x1, y1, x2, y2), _OVERLAY_COLOURS.get(colour, "grey")
-            )
+            ImageDraw.Draw(self.image).line(self._scaled(x1, y1, x2, y2), _OVERLAY_COLOURS.get(colour, "grey"))
 
     def lozenge(self, x: float, y: float, width: float, height: float, colour: int) -> None:
         if min(width, height) > 0:
             left, top, right, bottom = box = self._scaled(x, y, x + width, y + height)
             radius = min(right - left, bottom - top) // 2
-            ImageDraw.Draw(self.image).rounded_rectangle(
-                box, radius, None, _OVERLAY_COLOURS.get(colour, "grey")
-            )
+            ImageDraw.Draw(self.image).rounded_rectangle(box, radius, None, _OVERLAY_COLOURS.get(colour, "grey"))
 
     def _scaled(self, *coordinates: float) -> list[int]:
         scales = 2 * [self.image.width / OVERLAY[0], self.image.height / OVERLAY[1]]

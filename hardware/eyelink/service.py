@@ -46,8 +46,6 @@ def fetch(settings: TrackerSettings, host_name: str, folder: Path) -> dict[str, 
         keep_double_files_in(folder, link, settings)
         link.go_offline()
         clock.wait_until(clock.now() + FLUSH)
-        with suppress(
-            HardwareError
-        ):  # After a crash the file is still open; otherwise there is none to close.
+        with suppress(HardwareError):  # After a crash the file is still open; otherwise there is none to close.
             link.request("close its data file", "closeDataFile")
         return transfer.receive(link, host_name, transfer.local_path(settings, folder))

@@ -105,9 +105,7 @@ class SetupScreen:
 
     draw_cross_hair: Callable[[], None]
 
-    def __init__(
-        self, link: Link, display: Display, backdrop: Scene, log: Log, notice: str, may_keep: bool
-    ) -> None:
+    def __init__(self, link: Link, display: Display, backdrop: Scene, log: Log, notice: str, may_keep: bool) -> None:
         self.link, self._display, self._log = link, display, log
         self.failure: BaseException | None = None
         self.results = 0
@@ -200,10 +198,7 @@ class SetupScreen:
         if self._camera.add_line(width, line, lines, indices):
             self.draw_cross_hair()
             pictures = self._pictures
-            title, keys = (
-                pictures.text("notice", self._title, 0.72),
-                pictures.text("keys", CAMERA_MENU, -0.75),
-            )
+            title, keys = (pictures.text("notice", self._title, 0.72), pictures.text("keys", CAMERA_MENU, -0.75))
             pictures.show(pictures.camera(self._camera.image), title, keys)
 
     @_guarded

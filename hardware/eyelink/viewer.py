@@ -79,9 +79,7 @@ class TrialMessages:
             yield outline, box, name if len(outer) == 1 else part.name
 
     def _box(self, item: Item) -> Box:
-        outline = corners(
-            item.shape.width, item.shape.height, 1 if isinstance(item.shape, ROUND) else item.turn
-        )
+        outline = corners(item.shape.width, item.shape.height, 1 if isinstance(item.shape, ROUND) else item.turn)
         xs, ys = zip(*(self._display.projection.to_tracker(item.at + corner) for corner in outline))
         return round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys))
 

@@ -15,9 +15,7 @@ from .progress import progress_bar
 def analyse(
     study: Study,
     out: FolderOut,
-    other: Annotated[
-        Path | None, Option("--with", metavar="STUDY", help="A second study, to compare with.")
-    ] = None,
+    other: Annotated[Path | None, Option("--with", metavar="STUDY", help="A second study, to compare with.")] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -48,15 +46,9 @@ def power(
     paradigm: ParadigmName,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-power"),
     participants: Annotated[list[str] | None, Option(metavar="N,N", help="By default, the paper's.")] = None,
-    trials: Annotated[
-        list[str] | None, Option(metavar="N,N", help="Each one's; by default the paper's.")
-    ] = None,
-    effect: Annotated[
-        list[str] | None, Option(metavar="NAME=SIZE", help="The report lists the names.")
-    ] = None,
-    scale: Annotated[
-        list[str] | None, Option(metavar="X,X", help="Multiplies every effect; 0 is none.")
-    ] = None,
+    trials: Annotated[list[str] | None, Option(metavar="N,N", help="Each one's; by default the paper's.")] = None,
+    effect: Annotated[list[str] | None, Option(metavar="NAME=SIZE", help="The report lists the names.")] = None,
+    scale: Annotated[list[str] | None, Option(metavar="X,X", help="Multiplies every effect; 0 is none.")] = None,
     studies: Annotated[int, Option(min=1, max=100_000, help="How many to simulate of each design.")] = 200,
     seed: Annotated[int, Option(min=0, help="Makes the result repeatable.")] = 1,
     jobs: Jobs = None,
@@ -79,6 +71,4 @@ def _numbers(option: str, entries: list[str] | None, kind: Callable[[str], Any])
     try:
         return [kind(word) for entry in entries or () for word in entry.split(",")]
     except ValueError:
-        raise UserError(
-            f"{option} needs {'whole ' * (kind is int)}numbers, got {' '.join(entries or ())!r}."
-        ) from None
+        raise UserError(f"{option} needs {'whole ' * (kind is int)}numbers, got {' '.join(entries or ())!r}.") from None

@@ -28,9 +28,7 @@ def list_built_ins() -> None:
 
 def new(
     name: Annotated[Path, Argument(help="The new folder.")],
-    base: Annotated[
-        str, Option("--from", metavar="PARADIGM", help="The paradigm to start from.")
-    ],
+    base: Annotated[str, Option("--from", metavar="PARADIGM", help="The paradigm to start from.")],
 ) -> None:
     """Start a study of your own, as NAME/paradigm.yaml."""
     from ..language.source import read_source

@@ -15,9 +15,7 @@ from .running import run_and_tell, simulate
 PARTICIPANTS, LIVE_TRIALS, TRIALS = 4, 3, 200
 
 
-def demo(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-demo"),
-) -> None:
+def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-demo")) -> None:
     """Play a few trials, simulate a small study and analyse it. It needs no hardware."""
     from ..devices import has_desktop
     from ..rigs import load_rig
@@ -29,19 +27,11 @@ def demo(
         try:
             rig, live = load_rig("simulated"), out / f"live-sessions{suffix}"
             run_and_tell(
-                paradigm_from(demo_paradigm(), None),
-                rig,
-                "demo",
-                live,
-                seed=1,
-                max_trials=LIVE_TRIALS,
-                quiet=True,
+                paradigm_from(demo_paradigm(), None), rig, "demo", live, seed=1, max_trials=LIVE_TRIALS, quiet=True
             )
         except HardwareError as error:
             echo(f"The demo goes on without a window. {error}")
     else:
         echo("There is no display, so the demo goes on without a window.")
-    simulate(
-        demo_paradigm(), PARTICIPANTS, study := out / f"simulated-sessions{suffix}", seed=1, max_trials=TRIALS
-    )
+    simulate(demo_paradigm(), PARTICIPANTS, study := out / f"simulated-sessions{suffix}", seed=1, max_trials=TRIALS)
     analyse(study, out)

@@ -11,9 +11,7 @@ from .options import SessionPath
 
 def fetch(
     session: SessionPath,
-    address: Annotated[
-        str | None, Option(help="The Host PC; by default where the session's rig says.")
-    ] = None,
+    address: Annotated[str | None, Option(help="The Host PC; by default where the session's rig says.")] = None,
 ) -> None:
     """Get the EDFs that a session lacks from the EyeLink's Host PC."""
     from ...analysis.session_format import read_meta

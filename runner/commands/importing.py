@@ -16,30 +16,21 @@ _ENDINGS = (".asc", ".asc.gz", ".edf")
 
 
 def import_(
-    recordings: Annotated[
-        list[Path], Argument(metavar="RECORDING...", help="ASC or EDF files, or folders of them.")
-    ],
+    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="ASC or EDF files, or folders of them.")],
     out: StudyOut,
     rig: RigName = None,
     mapping: Annotated[Path | None, Option(metavar="FILE", help="How the messages describe a study.")] = None,
     participant: Annotated[str | None, Option(metavar="ID", help="By default, the file's name.")] = None,
     session: Annotated[int | None, Option(min=1, help="The session's number.")] = None,
     eye: Annotated[str | None, Option(help="left or right. By default, the better one.")] = None,
-    geometry: Annotated[
-        str | None, Option(help="`rig` uses the rig's even where the file has its own.")
-    ] = None,
+    geometry: Annotated[str | None, Option(help="`rig` uses the rig's even where the file has its own.")] = None,
     trial_starts: Annotated[str | None, Option(metavar="PATTERN", help="Instead of TRIALID.")] = None,
     trial_ends: Annotated[str | None, Option(metavar="PATTERN", help="Instead of TRIAL_RESULT.")] = None,
 ) -> None:
     """Make a session of each EyeLink recording."""
     from ...analysis.importing import Importer
 
-    given = {
-        "eye": eye and eye.lower(),
-        "geometry": geometry,
-        "trial_starts": trial_starts,
-        "trial_ends": trial_ends,
-    }
+    given = {"eye": eye and eye.lower(), "geometry": geometry, "trial_starts": trial_starts, "trial_ends": trial_ends}
     rules = _read_mapping(mapping, {key: value for key, value in given.items() if value})
     folder = mapping.parent if mapping else Path()
     screen, meta = _apparatus(rig)

@@ -65,9 +65,7 @@ def exclude(
     echo(f"{participant} is {'no longer ' * undo}excluded. Their sessions are unchanged.")
 
 
-def backup(
-    study: Study, to: Annotated[Path, Option(metavar="DIR", help="A folder on another disk.")]
-) -> None:
+def backup(study: Study, to: Annotated[Path, Option(metavar="DIR", help="A folder on another disk.")]) -> None:
     """Copy a study, or one session, to a second folder, and verify the copy by checksum."""
     from ...analysis.session_format import session_folders
     from ..backup import back_up

@@ -18,9 +18,7 @@ FolderOut = Annotated[Path, Option("--out", metavar="DIR", help="The folder to w
 Seed = Annotated[int | None, Option(min=0, help="Makes every random draw repeatable.")]
 MaxTrials = Annotated[int | None, Option(min=1, help="Stop when a session has this many valid trials.")]
 Jobs = Annotated[int | None, Option(min=1, help="How many processes; by default one a core.")]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")]
 
 
 def paradigm_from(name: str, overrides: list[str] | None) -> "Paradigm":

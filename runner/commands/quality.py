@@ -9,12 +9,9 @@ from ..errors import UserError
 
 
 def quality(
-    path: Annotated[
-        Path, Argument(metavar="SESSION", help="A session's folder, or a study's for all of them.")
-    ],
+    path: Annotated[Path, Argument(metavar="SESSION", help="A session's folder, or a study's for all of them.")],
     out: Annotated[
-        Path | None,
-        Option("--out", metavar="DIR", help="By default STUDY/quality. Each session gets a folder in it."),
+        Path | None, Option("--out", metavar="DIR", help="By default STUDY/quality. Each session gets a folder in it.")
     ] = None,
 ) -> None:
     """Report accuracy, precision, data loss, drift and failed trials, on one page."""

@@ -18,18 +18,14 @@ def replay(
     verify: Annotated[
         bool, Option("--verify", help="Write no page, but confirm every decision from the recorded inputs.")
     ] = False,
-    out: Annotated[
-        Path | None, Option("--out", metavar="FILE", help="By default STUDY/replay/SESSION.html.")
-    ] = None,
+    out: Annotated[Path | None, Option("--out", metavar="FILE", help="By default STUDY/replay/SESSION.html.")] = None,
     attempts: Annotated[str | None, Option(metavar="LIST", help="Only these, such as 3,10-20.")] = None,
     failed: Annotated[bool, Option("--failed", help="Only the attempts that failed.")] = False,
     jobs: Jobs = None,
 ) -> None:
     """Write a page that plays any of a session's trials, or verify them all."""
     if verify and (out or attempts or failed):
-        raise UserError(
-            "--verify checks every attempt and writes nothing. Leave out --out, --attempts and --failed."
-        )
+        raise UserError("--verify checks every attempt and writes nothing. Leave out --out, --attempts and --failed.")
     if verify:
         return _verify(session)
     from ..player import write_page
@@ -57,7 +53,5 @@ def _verify(session: Path) -> None:
     found = dict(disagreements(load_session(session)))
     if wrong := [f"Attempt {attempt}: {line}" for attempt, lines in found.items() for line in lines]:
         count = sum(map(bool, found.values()))
-        raise UserError(
-            "\n".join([f"{count} of {len(found)} attempts differ from their replay.", *wrong[:50]])
-        )
+        raise UserError("\n".join([f"{count} of {len(found)} attempts differ from their replay.", *wrong[:50]]))
     echo(f"All {len(found)} attempts of {session} agree with their replay.")

@@ -22,13 +22,7 @@ app.add_typer(gamma, name="gamma")
 
 RigName = Annotated[str, Argument(metavar="RIG", help="A rig's file, or a built-in rig.")]
 Readings = Annotated[Path, Argument(metavar="READINGS", help="A CSV file, with luminances in cd/m2.")]
-_NOMINAL = {
-    "resolution": [1280, 1024],
-    "width": "40 cm",
-    "height": "30 cm",
-    "distance": "60 cm",
-    "refresh": "85 Hz",
-}
+_NOMINAL = {"resolution": [1280, 1024], "width": "40 cm", "height": "30 cm", "distance": "60 cm", "refresh": "85 Hz"}
 
 
 class TrackerKind(StrEnum):
@@ -66,12 +60,9 @@ def _unused(path: Path) -> Path:
 
 @app.command()
 def new(
-    file: Annotated[
-        Path, Argument(metavar="FILE", help="Such as lab.yaml.", callback=_unused, is_eager=True)
-    ],
+    file: Annotated[Path, Argument(metavar="FILE", help="Such as lab.yaml.", callback=_unused, is_eager=True)],
     resolution: Annotated[
-        str,
-        Option(prompt="Resolution, such as 1280x1024", help="In pixels.", parser=_resolution, metavar="WxH"),
+        str, Option(prompt="Resolution, such as 1280x1024", help="In pixels.", parser=_resolution, metavar="WxH")
     ],
     width: Annotated[str, _measure("cm", 5, 1000, "Width of the picture, not of the glass")],
     height: Annotated[str, _measure("cm", 5, 1000, "Height of the picture")],
@@ -118,9 +109,7 @@ def new(
 @app.command()
 def check(
     rig: RigName,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="By default, NAME-protocols beside the file.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, NAME-protocols beside the file.")] = None,
     refreshes: Annotated[int, Option(min=50, max=100_000, help="How many to time.")] = 1000,
     tracker: Annotated[bool, Option(help="Whether to connect to the tracker.")] = True,
 ) -> None:
@@ -145,9 +134,7 @@ def check(
 def patches(
     rig: RigName,
     out: Annotated[Path, Option(metavar="FILE", help="A new CSV file, to write the readings in.")],
-    verify: Annotated[
-        bool, Option("--verify", help="Show luminances by the rig's table, not levels.")
-    ] = False,
+    verify: Annotated[bool, Option("--verify", help="Show luminances by the rig's table, not levels.")] = False,
 ) -> None:
     """Show greys for a photometer, one at a time."""
     from ...hardware.clock import Clock
@@ -163,18 +150,14 @@ def patches(
         raise UserError(f"{out} exists already, and may hold readings. Choose another name.")
     values = photometry.targets(screen) if verify else photometry.LEVELS
     shown = [
-        (photometry.level_for(value, screen), f"{value:g} cd/m2")
-        if verify
-        else (int(value), f"level {value}")
+        (photometry.level_for(value, screen), f"{value:g} cd/m2") if verify else (int(value), f"level {value}")
         for value in values
     ]
     raw = screen.model_copy(update={"gamma": "linear", "luminance": None})
     with closing(open_display(loaded, raw, Clock(), strict=False)) as display:
         rows = [f"{'asked' if verify else 'level'},luminance\n", *(f"{value:g},\n" for value in values)]
         out.write_text("".join(rows), encoding="utf-8")
-        echo(
-            f"Write each reading into {out}. Then: oculab rig gamma {'verify' if verify else 'apply'} {rig} {out}"
-        )
+        echo(f"Write each reading into {out}. Then: oculab rig gamma {'verify' if verify else 'apply'} {rig} {out}")
         photometry.show_patches(display, shown)
 
 
@@ -189,9 +172,7 @@ def apply(rig: RigName, readings: Readings) -> None:
     table = read_luminance(readings)
     store_luminance(Path(rig), table)
     echo(f"{rig} now has {len(table)} readings, from {table[0]:g} to {table[255]:g} cd/m2.")
-    echo(
-        f"Its gamma is about {fit_gamma(table):.2f}. Next: oculab rig gamma patches {rig} --verify --out FILE"
-    )
+    echo(f"Its gamma is about {fit_gamma(table):.2f}. Next: oculab rig gamma patches {rig} --verify --out FILE")
 
 
 @gamma.command()

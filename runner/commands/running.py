@@ -8,17 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option, echo
 
 from ..errors import UserError
-from .options import (
-    Jobs,
-    MaxTrials,
-    Overrides,
-    ParadigmName,
-    RigName,
-    Scheduler,
-    Seed,
-    StudyOut,
-    paradigm_from,
-)
+from .options import Jobs, MaxTrials, Overrides, ParadigmName, RigName, Scheduler, Seed, StudyOut, paradigm_from
 from .progress import progress_bar
 
 if TYPE_CHECKING:
@@ -46,13 +36,7 @@ def run(
     """Run a participant's next session."""
     from ..rigs import load_rig
 
-    options = {
-        "session": session,
-        "resume": resume,
-        "seed": seed,
-        "max_trials": max_trials,
-        "eye": eye and eye.value,
-    }
+    options = {"session": session, "resume": resume, "seed": seed, "max_trials": max_trials, "eye": eye and eye.value}
     run_and_tell(paradigm_from(paradigm, overrides), load_rig(rig), participant, out, **options)
 
 
@@ -74,9 +58,7 @@ def pilot(
     taken = read_ledger(study)
     name = next(name for number in count(1) if (name := f"pilot{number}") not in taken)
     echo(f"{HINT}\nGaze jumps to where the mouse comes to rest.")
-    run_and_tell(
-        loaded, load_rig("mouse"), name, study, session=session, seed=seed, max_trials=max_trials, quiet=True
-    )
+    run_and_tell(loaded, load_rig("mouse"), name, study, session=session, seed=seed, max_trials=max_trials, quiet=True)
 
 
 def simulate(
@@ -111,9 +93,7 @@ def simulate(
     if _tell_mistakes([text for each in outcomes for text in each.mistakes]):
         raise Exit(1)
     if not valid:
-        raise UserError(
-            f"The observer completed no trial. `oculab analyse {out} --out DIR` counts the reasons."
-        )
+        raise UserError(f"The observer completed no trial. `oculab analyse {out} --out DIR` counts the reasons.")
 
 
 def run_and_tell(
@@ -132,10 +112,7 @@ def run_and_tell(
         if not terminal.session:
             raise
         cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"Error: {str(error).rstrip('.')}"
-        echo(
-            f"{cause}.\nEvery finished trial is saved. Go on by adding --resume to the same command.",
-            err=True,
-        )
+        echo(f"{cause}.\nEvery finished trial is saved. Go on by adding --resume to the same command.", err=True)
         for _, line in aftercare(terminal.session, rig, report=False):
             echo(line)
         raise Exit(130 if isinstance(error, KeyboardInterrupt) else 1) from None

@@ -23,10 +23,7 @@ class AdaptiveDetector:
         if history < LEAST_HISTORY or gaze.speed != gaze.speed:
             return None
         if count - self._renewed >= RENEWAL:
-            past = [
-                self._velocity(index)
-                for index in range(count - self._samples - history, count - self._samples)
-            ]
+            past = [self._velocity(index) for index in range(count - self._samples - history, count - self._samples)]
             self._radii = self._radius([v.real for v in past]), self._radius([v.imag for v in past])
             self._renewed = count
         first = count

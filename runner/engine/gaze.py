@@ -8,9 +8,7 @@ from ..language.states import GazeRules
 
 SETTLED = 0.03  # After a blink or gap, no movement counts until the eye has been slower than this
 SETTLING = 8.0  # for this many ms: the opening lid is no saccade, and a movement's unseen start has no date.
-LONGEST_GAP_IN_FLIGHT = (
-    25.0  # ms; after a longer one, where the eye rests need not be where the saccade ended
-)
+LONGEST_GAP_IN_FLIGHT = 25.0  # ms; after a longer one, where the eye rests need not be where the saccade ended
 
 
 @dataclass
@@ -106,8 +104,6 @@ class Gaze:
             if self.speeds[index] < speed:
                 saccade.offset = self.times[index] - self.span // 2 * self.interval
                 saccade.landing = self.points[index]
-                saccade.peak_speed = max(
-                    each for each in self.speeds[saccade.first : index + 1] if each == each
-                )
+                saccade.peak_speed = max(each for each in self.speeds[saccade.first : index + 1] if each == each)
             saccade.seen_to += 1
         return saccade.offset is not None

@@ -30,6 +30,4 @@ class Pointer:
             self.sliders[self._held.name] = low + (high - low) * min(max(along, 0), 1)
 
     def is_on(self, name: str, scene: Scene) -> bool:
-        return any(
-            item.name.partition(".")[0] == name and item.contains(self.position) for item in scene.items
-        )
+        return any(item.name.partition(".")[0] == name and item.contains(self.position) for item in scene.items)

@@ -37,10 +37,7 @@ class Stage:
         pending = [used for _, expression in expressions(self._stimuli[name]) for used in expression.names]
         while pending and "gaze" not in pending:
             pending = [
-                inner
-                for used in pending
-                if used in self._scope.formulas
-                for inner in self._scope.formulas[used].names
+                inner for used in pending if used in self._scope.formulas for inner in self._scope.formulas[used].names
             ]
         return bool(pending)
 

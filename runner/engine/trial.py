@@ -116,9 +116,7 @@ class Trial:
                 matches = event.key in (spec.key or ())
             elif matches := (event.kind, event.key) == ("click", "left") and spec.click is not None:
                 scene = self._on_screen if visit is self.visits[-1] else visit.first_scene
-                clicked = next(
-                    (name for name in spec.click or () if scene and self.pointer.is_on(name, scene)), None
-                )
+                clicked = next((name for name in spec.click or () if scene and self.pointer.is_on(name, scene)), None)
                 matches = bool(clicked or not spec.click)
             key = Key(event.key) if event.kind == "key" else None
             if (
@@ -206,9 +204,7 @@ class Trial:
             return True
         return gaze.speed > speed and gaze.movement(speed).onset <= self._deadline
 
-    def _take(
-        self, visit: Visit, way: Way, moment: float | None, detected: float | None, **results: Any
-    ) -> bool:
+    def _take(self, visit: Visit, way: Way, moment: float | None, detected: float | None, **results: Any) -> bool:
         """Leave `visit` by `way`, if the line's `if` holds for the results that this would give."""
         spec, before = way.spec, dict(vars(visit))
         gaze = self.gaze.point if self.gaze.points else None
@@ -222,18 +218,14 @@ class Trial:
             self.gaze.saccade = way.saccade
             if not fail and moment - (visit.start or 0) < way.earliest:
                 fail, onward = "too_early", END
-        if (
-            spec.saccade_starts or spec.gaze_leaves or (spec.saccade_ends and fail)
-        ) and self._rules.blink_window:
+        if (spec.saccade_starts or spec.gaze_leaves or (spec.saccade_ends and fail)) and self._rules.blink_window:
             self._lid_until = self.gaze.time + self._rules.blink_window
         if before["taken"] and _is_planned(before["taken"]):
             self.failure = visit.failure_before  # What followed from the overruled way does not count.
         visit.failure_before, self.failure = self.failure, self.failure or fail
         if not _is_planned(way):
             # Its screen stays up until the next refresh. In that time only lost data can still count.
-            visit.watching = [
-                each for each in visit.watching if each.spec.fail and (each.spec.blink or each.spec.gap)
-            ]
+            visit.watching = [each for each in visit.watching if each.spec.fail and (each.spec.blink or each.spec.gap)]
             visit.watching = [] if fail else visit.watching
         if self.visit is visit or self.visit.name != onward or self.visit.start is None:
             self._abandon_after(visit)

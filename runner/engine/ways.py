@@ -37,17 +37,14 @@ def require_way_out(name: str, scope: Scope) -> None:
         way.by_hand or (way.by_time and (not way.after or way.after(scope) is not None)) for way in ways
     ):
         raise Mistake(
-            f"state {name!r} has no way out, since its duration is `none`",
-            (*scope.phase.trail, "trial", name),
+            f"state {name!r} has no way out, since its duration is `none`", (*scope.phase.trail, "trial", name)
         )
 
 
 class Way:
     """One line under `until`, in one visit to its state."""
 
-    def __init__(
-        self, number: int, spec: Exit, scope: Scope, stage: Stage, gaze: Gaze, timing: Timing
-    ) -> None:
+    def __init__(self, number: int, spec: Exit, scope: Scope, stage: Stage, gaze: Gaze, timing: Timing) -> None:
         self.number, self.spec, self._scope, self._stage, self._gaze = number, spec, scope, stage, gaze
         self.is_deadline = spec.by_time and spec.fail is not None and spec.after is not None
         self.after = self._value(spec.after, missing=inf)
@@ -61,9 +58,7 @@ class Way:
         self.radius = self._value(spec.radius) if spec.radius else None
         self.held, self._since = self._value(spec.held), None
         self._has_window, self._wants_inside = spec.window is not None, spec.gaze_on is not None
-        self.follows_stimulus = (
-            spec.window is not None and scope.paradigm.spec.stimuli[spec.window].rank == LIVE
-        )
+        self.follows_stimulus = spec.window is not None and scope.paradigm.spec.stimuli[spec.window].rank == LIVE
         self.aim()
         self._event = self._make_event()
 
@@ -80,18 +75,10 @@ class Way:
         gaze = self._gaze
         if self.spec.saccade_ends and self._event:  # It is the landing that must be in the window.
             moment, landing = self._event(), self.saccade and self.saccade.landing
-            return (
-                moment
-                if isinstance(landing, complex) and self._contains(landing) == self._wants_inside
-                else None
-            )
+            return moment if isinstance(landing, complex) and self._contains(landing) == self._wants_inside else None
         if (lost := gaze.lost_since) is not None:
             self._since = None
-            return (
-                lost
-                if self.spec.gaze_leaves and self.spec.fail and gaze.time - lost >= LONGEST_BLINK
-                else None
-            )
+            return lost if self.spec.gaze_leaves and self.spec.fail and gaze.time - lost >= LONGEST_BLINK else None
         if self._contains(gaze.point) != self._wants_inside:
             self._since = None
             return None
@@ -108,9 +95,7 @@ class Way:
 
     @property
     def window_holds(self) -> bool:
-        return not self.spec.window or (
-            self._since is not None and self._gaze.time - self._since >= self.held
-        )
+        return not self.spec.window or (self._since is not None and self._gaze.time - self._since >= self.held)
 
     def _make_event(self) -> Callable[[], float | None] | None:
         spec, gaze = self.spec, self._gaze
@@ -126,20 +111,14 @@ class Way:
             return offset
         if spec.blink:
             shortest = self._scope.paradigm.spec.gaze.shortest_blink
-            return lambda: (
-                lost if (lost := gaze.lost_since) is not None and gaze.time - lost >= shortest else None
-            )
+            return lambda: lost if (lost := gaze.lost_since) is not None and gaze.time - lost >= shortest else None
         if spec.gap:
             longest = self._value(spec.gap)
             return lambda: gaze.time if gaze.gap > longest else None
         return None if spec.by_gaze else lambda: None
 
     def _onset(self, rule: SaccadeStart) -> Callable[[], float | None]:
-        gaze, distance, origin = (
-            self._gaze,
-            self._value(rule.distance),
-            rule.origin and rule.origin(self._scope),
-        )
+        gaze, distance, origin = (self._gaze, self._value(rule.distance), rule.origin and rule.origin(self._scope))
         self.speed = speed = self._value(rule.speed)
         self.earliest = self._value(rule.earliest, missing=-inf, signed=True)
 
@@ -151,9 +130,7 @@ class Way:
             return saccade.onset
 
         if rule.method == "adaptive":
-            detect = AdaptiveDetector(
-                gaze, self._value(rule.factor), max(1, round(self._value(rule.samples)))
-            )
+            detect = AdaptiveDetector(gaze, self._value(rule.factor), max(1, round(self._value(rule.samples))))
             return lambda: if_new(detect())
 
         def by_threshold() -> float | None:
@@ -161,23 +138,17 @@ class Way:
                 return None
             saccade = gaze.movement(speed)
             return (
-                if_new(saccade)
-                if abs(gaze.point - (saccade.origin if origin is None else origin)) > distance
-                else None
+                if_new(saccade) if abs(gaze.point - (saccade.origin if origin is None else origin)) > distance else None
             )
 
         return by_threshold
 
-    def _value(
-        self, field: Expression | None, missing: float | None = None, *, signed: bool = False
-    ) -> float:
+    def _value(self, field: Expression | None, missing: float | None = None, *, signed: bool = False) -> float:
         if field is None:
             return 0.0
         value = field(self._scope)
         if value is None and missing is not None:
             return missing
         if not isinstance(value, int | float) or not (signed or value >= 0):
-            raise Mistake(
-                f"`{field.raw}` gives {value}, where a value of zero or more is needed", field.trail
-            )
+            raise Mistake(f"`{field.raw}` gives {value}, where a value of zero or more is needed", field.trail)
         return value

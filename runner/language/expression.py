@@ -116,11 +116,7 @@ class Expression:
     def _compile(self, node: ast.expr) -> Node:
         match node:
             case ast.Constant(value=bytes(text)):
-                return (
-                    _constant(*kinds.literal(bytes.fromhex(text.decode()).decode()))
-                    if _HEX(text)
-                    else _no(node)
-                )
+                return _constant(*kinds.literal(bytes.fromhex(text.decode()).decode())) if _HEX(text) else _no(node)
             case ast.Constant(value=str(text)):
                 return _constant(text, TEXT)
             case ast.Constant(value=bool() | int() | float() | None as value):
@@ -141,9 +137,7 @@ class Expression:
             case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
                 return _arithmetic(type(op), self._compile(node.left), self._compile(node.right))
             case ast.BoolOp(op=op, values=values):
-                return _logic(
-                    all if isinstance(op, ast.And) else any, [_test(self._compile(each)) for each in values]
-                )
+                return _logic(all if isinstance(op, ast.And) else any, [_test(self._compile(each)) for each in values])
             case ast.Compare(left=left, ops=ops, comparators=others):
                 self.compared += [side.id for side in (left, *others) if isinstance(side, ast.Name)]
                 sides = [self._compile(side) for side in (left, *others)]
@@ -204,9 +198,7 @@ def _no(node: ast.expr) -> Node:
 
 def _syntax_hint(raw: str) -> str:
     if odd := re.search(r"[^\x00-\x7f°\w]", raw):
-        return (
-            f" It holds a typographic {unicodedata.name(odd[0], 'sign').lower()}. Retype that as plain text"
-        )
+        return f" It holds a typographic {unicodedata.name(odd[0], 'sign').lower()}. Retype that as plain text"
     if re.search(r"\d,\d", raw):
         return " Write decimals with a point"
     for word in re.findall(r"(?<![\w.])[\d.]+\s*([^\W\d][\w/]*)", raw):

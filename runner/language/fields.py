@@ -33,10 +33,7 @@ Paint = Annotated[Expression, *_expects(kinds.COLOUR, "colour")]
 Template = Annotated[Expression, *_expects(kinds.TEXT, "text", template=True)]
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
-_MANY = (
-    BeforeValidator(_one_or_many),
-    WithJsonSchema({"$comment": "one or a list", "type": ["string", "array"]}),
-)
+_MANY = (BeforeValidator(_one_or_many), WithJsonSchema({"$comment": "one or a list", "type": ["string", "array"]}))
 Words = Annotated[list[str], *_MANY]
 Templates = Annotated[list[Template], *_MANY]
 

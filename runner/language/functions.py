@@ -8,22 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...hardware.colour import Colour, from_lch, from_srgb
-from .kinds import (
-    ANGLE,
-    ANY,
-    COLOUR,
-    LIST,
-    NUMBER,
-    POINT,
-    RATE,
-    SPEED,
-    TEXT,
-    ZERO,
-    Kind,
-    Mistake,
-    common,
-    require,
-)
+from .kinds import ANGLE, ANY, COLOUR, LIST, NUMBER, POINT, RATE, SPEED, TEXT, ZERO, Kind, Mistake, common, require
 
 LONGEST_SEQUENCE = 100_000
 SAME, ITEM = Kind("same"), Kind("item")  # Numbers in any one unit; and whatever the first argument holds.
@@ -65,9 +50,7 @@ def _lch(note: Callable[[str], None], lightness: float, chroma: float, hue: floa
         raise Mistake("lightness runs from 0 to 100, and chroma from 0 to 200")
     colour, fitted = from_lch(lightness, chroma, hue)
     if fitted < chroma:
-        note(
-            f"lch({lightness:g}, {chroma:g}, {hue:g}) is outside sRGB: its chroma is reduced to {fitted:.1f}."
-        )
+        note(f"lch({lightness:g}, {chroma:g}, {hue:g}) is outside sRGB: its chroma is reduced to {fitted:.1f}.")
     return colour
 
 
@@ -89,15 +72,9 @@ _ALL = [
     Function("x(position)", "Its horizontal part", (POINT,), ANGLE, lambda point: point.real),
     Function("y(position)", "Its vertical part", (POINT,), ANGLE, lambda point: point.imag),
     Function("length(position)", "Its distance from the centre", (POINT,), ANGLE, abs),
+    Function("direction(position)", "From -180 to 180 deg", (POINT,), ANGLE, lambda p: math.degrees(cmath.phase(p))),
     Function(
-        "direction(position)", "From -180 to 180 deg", (POINT,), ANGLE, lambda p: math.degrees(cmath.phase(p))
-    ),
-    Function(
-        "wrap(angle)",
-        "The same direction, from -180 to 180 deg",
-        (ANGLE,),
-        ANGLE,
-        lambda a: (a + 180) % 360 - 180,
+        "wrap(angle)", "The same direction, from -180 to 180 deg", (ANGLE,), ANGLE, lambda a: (a + 180) % 360 - 180
     ),
     Function("sin(angle)", "Sine", (ANGLE,), NUMBER, lambda angle: math.sin(math.radians(angle))),
     Function("cos(angle)", "Cosine", (ANGLE,), NUMBER, lambda angle: math.cos(math.radians(angle))),
@@ -134,13 +111,7 @@ _ALL = [
         NOTE,
     ),
     Function("rgb(red, green, blue)", "An sRGB colour, each from 0 to 255", (NUMBER,) * 3, COLOUR, from_srgb),
-    Function(
-        "grey(share)",
-        "Grey with this share of white's luminance",
-        (NUMBER,),
-        COLOUR,
-        lambda s: Colour(s, s, s),
-    ),
+    Function("grey(share)", "Grey with this share of white's luminance", (NUMBER,), COLOUR, lambda s: Colour(s, s, s)),
     Function(
         "file(name)",
         "The full path of a file or folder, for a generator",
@@ -158,29 +129,14 @@ _ALL = [
         RNG,
     ),
     Function(
-        "normal(mean, sd)",
-        "Random, Gaussian",
-        (SAME, SAME),
-        SAME,
-        lambda rng, mean, sd: rng.normal(mean, sd),
-        RNG,
+        "normal(mean, sd)", "Random, Gaussian", (SAME, SAME), SAME, lambda rng, mean, sd: rng.normal(mean, sd), RNG
     ),
     Function(
-        "exponential(mean)",
-        "Random, with a flat hazard",
-        (SAME,),
-        SAME,
-        lambda rng, mean: rng.exponential(mean),
-        RNG,
+        "exponential(mean)", "Random, with a flat hazard", (SAME,), SAME, lambda rng, mean: rng.exponential(mean), RNG
     ),
     Function("chance(probability)", "Randomly true", (NUMBER,), NUMBER, lambda rng, p: rng.random() < p, RNG),
     Function(
-        "choice(list)",
-        "One item at random",
-        (LIST,),
-        ITEM,
-        lambda rng, items: items[rng.integers(len(items))],
-        RNG,
+        "choice(list)", "One item at random", (LIST,), ITEM, lambda rng, items: items[rng.integers(len(items))], RNG
     ),
     Function("shuffled(list)", "Its items in random order", (LIST,), LIST, _shuffled, RNG),
 ]

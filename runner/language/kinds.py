@@ -23,21 +23,13 @@ class Kind(NamedTuple):
 
     def __str__(self) -> str:
         if self.name == "number":
-            return (
-                f"a value in {units.unit_name(self.unit)}"
-                if self.unit and any(self.unit)
-                else "a plain number"
-            )
+            return f"a value in {units.unit_name(self.unit)}" if self.unit and any(self.unit) else "a plain number"
         return {"point": "a position", "text": "text", "any": "anything"}.get(self.name, f"a {self.name}")
 
 
 ANY, TEXT, COLOUR = Kind("any"), Kind("text"), Kind("colour")
 NUMBER, ANGLE, TIME = Kind("number", units.PLAIN), Kind("number", units.ANGLE), Kind("number", units.TIME)
-SPEED, RATE, PER_ANGLE = (
-    Kind("number", units.SPEED),
-    Kind("number", units.RATE),
-    Kind("number", units.PER_ANGLE),
-)
+SPEED, RATE, PER_ANGLE = (Kind("number", units.SPEED), Kind("number", units.RATE), Kind("number", units.PER_ANGLE))
 LUMINANCE, ZERO = Kind("number", units.LUMINANCE), Kind("number")
 POINT, LIST = Kind("point", units.ANGLE), Kind("list", item=ANY)
 

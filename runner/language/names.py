@@ -41,8 +41,7 @@ STATE_RESULTS = {
     "start": Builtin(TIME, "The refresh that first showed it"),
     "duration": Builtin(TIME, "From that refresh to the next state's first"),
     "latency": Builtin(
-        TIME,
-        "From that refresh to the event that ended it: a saccade's onset, a key press; `none` on a timeout",
+        TIME, "From that refresh to the event that ended it: a saccade's onset, a key press; `none` on a timeout"
     ),
     "detected": Builtin(TIME, "From that refresh to the sample at which the event was recognised"),
     "key": Builtin(ANY, "The key that ended it"),
@@ -85,9 +84,7 @@ _GIVES = {"array": ANY, "number": NUMBER, "text": TEXT, "deg": ANGLE, "ms": TIME
 class Names:
     """Checks every expression of one phase. Afterwards `kinds`, `words` and `formulas` serve the engine."""
 
-    def __init__(
-        self, source: Source, spec: ParadigmFile, phase: Phase, trail: Trail, left_out: list[Trail]
-    ) -> None:
+    def __init__(self, source: Source, spec: ParadigmFile, phase: Phase, trail: Trail, left_out: list[Trail]) -> None:
         self.kinds: dict[str, Kind] = {}
         self.words: set[str] = {*colormap, *spec.colours, *ENGINE_FAILURES}
         """Text that may stand without quotes: colours, keys, failures, and the levels of factors."""
@@ -115,14 +112,8 @@ class Names:
     @property
     def columns(self) -> list[str]:
         """What a trial records under the paradigm's own names."""
-        kept = [
-            name
-            for name, where in self._trails.items()
-            if not {"parameters", "define", "stimuli"} & {*where[:-1]}
-        ]
-        return [
-            name + end for name in kept for end in (("_x", "_y") if self.kinds.get(name) == POINT else ("",))
-        ]
+        kept = [name for name, where in self._trails.items() if not {"parameters", "define", "stimuli"} & {*where[:-1]}]
+        return [name + end for name in kept for end in (("_x", "_y") if self.kinds.get(name) == POINT else ("",))]
 
     def _is_foreign(self, expression: Expression) -> bool:
         owners = {name.partition(".")[0] for name in expression.names} - _own_names(self._phase)
@@ -184,10 +175,7 @@ class Names:
             if name in used or not spec.phases:
                 self._expect(stimulus, ("stimuli", name), limit=LIVE + 1)
         shared = [(("define",), spec.define)] if phase is not spec else []
-        for where, formulas in [
-            *shared,
-            *(((*self._trail, key), getattr(phase, key)) for key in ("define", "record")),
-        ]:
+        for where, formulas in [*shared, *(((*self._trail, key), getattr(phase, key)) for key in ("define", "record"))]:
             for name, formula in formulas.items():
                 if self._is_free((*where, name)):
                     self.formulas[name], self._trails[name] = formula, (*where, name)
@@ -209,19 +197,10 @@ class Names:
 
     def _is_free(self, where: Trail) -> bool:
         name, what = str(where[-1]), "column name" if "conditions" in where else "name"
-        if (
-            name in BUILTINS
-            or name in COLUMNS
-            or keyword.iskeyword(name)
-            or name in ("true", "false", "none")
-        ):
+        if name in BUILTINS or name in COLUMNS or keyword.iskeyword(name) or name in ("true", "false", "none"):
             self._source.complain(where, f"The {what} {name!r} is taken by the language. Choose another.")
-        elif (
-            name.endswith("_onset") and name[:-6] in (*self._phase.trial, "end") and where[0] != "parameters"
-        ):
-            self._source.complain(
-                where, f"The column {name!r} holds the start of that state. Choose another name."
-            )
+        elif name.endswith("_onset") and name[:-6] in (*self._phase.trial, "end") and where[0] != "parameters":
+            self._source.complain(where, f"The column {name!r} holds the start of that state. Choose another name.")
         elif name in self._trails:
             line = self._source.place(self._trails[name]).line
             self._source.complain(where, f"The name {name!r} is defined on line {line} too. Choose another.")
@@ -259,9 +238,7 @@ class Names:
             self._source.complain(where, f"{where[-1]}: {mistake}. Give every value its unit.")
             return kinds.LIST
 
-    def _expect(
-        self, part: Any, where: Trail, *keys: str, only: tuple[str, ...] = (), limit: int = 0
-    ) -> None:
+    def _expect(self, part: Any, where: Trail, *keys: str, only: tuple[str, ...] = (), limit: int = 0) -> None:
         """Queue the expressions of `part` (or of its `keys`), which may use what has been declared so far."""
         for key in keys or [None]:
             found = expressions(getattr(part, key), (*where, key)) if key else expressions(part, where)
@@ -275,18 +252,12 @@ class Names:
         if name in self.kinds:
             return self.kinds[name]
         if name in self._open or len(self._open) > DEEPEST_DEFINITION:
-            how = (
-                "depends on itself"
-                if name in self._open
-                else f"is over {DEEPEST_DEFINITION} definitions deep"
-            )
+            how = "depends on itself" if name in self._open else f"is over {DEEPEST_DEFINITION} definitions deep"
             raise Mistake(f"{name!r} {how}")
         if formula := self._eager.get(name) or self.formulas.get(name):
             self._open.append(name)
             eager = name in self._eager
-            kind = self._check(
-                self._trails[name], formula, self._ranks[name] if eager else LIVE + 1, may_draw=eager
-            )
+            kind = self._check(self._trails[name], formula, self._ranks[name] if eager else LIVE + 1, may_draw=eager)
             self._open.pop()
             self._ranks.setdefault(name, formula.rank)
             self.kinds[name] = (kind.item or ANY) if eager and formula.expected == kinds.LIST else kind
@@ -318,9 +289,7 @@ class Names:
                 expression.expanded = 0
                 raise Mistake(f"with its definitions written out, it has over {MOST_EXPANDED_NODES:,} parts")
             if expression.random and not may_draw:
-                raise Mistake(
-                    "random values are drawn before the trial, and recorded. Give it a name under `draw`"
-                )
+                raise Mistake("random values are drawn before the trial, and recorded. Give it a name under `draw`")
         except Mistake as mistake:
             expression.disable()
             label = next(step for step in reversed(where) if isinstance(step, str))

@@ -51,9 +51,7 @@ class Paradigm:
 
     def as_yaml(self) -> str:
         """The whole of it in one file, with its bases and overrides applied."""
-        return yaml.safe_dump(
-            self.source.data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
-        )
+        return yaml.safe_dump(self.source.data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Compiled expressions cannot be pickled, so a worker compiles them again."""
@@ -61,17 +59,13 @@ class Paradigm:
 
     def file(self, name: str) -> Path:
         """A file that it names: beside the paradigm or a base, or for a built-in one also in the working folder."""
-        places = [
-            folder / Path(name).expanduser() for folder in (self.folder, *reversed(self.source.folders))
-        ]
+        places = [folder / Path(name).expanduser() for folder in (self.folder, *reversed(self.source.folders))]
         return next((place for place in places if place.exists()), places[0])
 
     def code_files(self) -> list[str]:
         """The user's own Python files that it names."""
         generators = [each.code for phase in self.phases.values() for each in phase.spec.design.generate]
-        return [
-            code.rpartition(":")[0] for code in [self.spec.observer.code or "", *generators] if ".py:" in code
-        ]
+        return [code.rpartition(":")[0] for code in [self.spec.observer.code or "", *generators] if ".py:" in code]
 
 
 def load_paradigm(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Paradigm:
@@ -119,11 +113,7 @@ def _default_name(path: Path) -> str:
 
 
 def _override(source: Source, key: str, value: Any) -> None:
-    trail = (
-        ("observer", "with", key.removeprefix("observer."))
-        if key.startswith("observer.")
-        else ("parameters", key)
-    )
+    trail = ("observer", "with", key.removeprefix("observer.")) if key.startswith("observer.") else ("parameters", key)
     holder = source.data
     for step in trail[:-1]:
         holder = holder.setdefault(step, {}) if isinstance(holder, dict) else None
@@ -157,9 +147,7 @@ def _inline_trial_lists(source: Source) -> None:
             try:
                 template, parameters = Expression(name, template=True), source.data.get("parameters") or {}
                 if other := set(template.names) - set(parameters):
-                    raise Mistake(
-                        f"its name may use parameters, but not {min(other)!r}. Use one list, and `exclude`."
-                    )
+                    raise Mistake(f"its name may use parameters, but not {min(other)!r}. Use one list, and `exclude`.")
                 name = template(parameters)
                 design["conditions"] = _read_rows(Path(source.place(where).file).parent / name)
             except (DataError, Mistake) as error:

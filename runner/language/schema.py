@@ -26,12 +26,7 @@ def _levels(raw: Any) -> list[Any] | Expression:
         return Expression(raw, LIST)
     if isinstance(raw, dict) and set(raw) == {"permutations", "take"}:
         items, take = raw["permutations"], raw["take"]
-        if (
-            isinstance(items, list)
-            and type(take) is int
-            and take > 0
-            and perm(len(items), take) <= MOST_TRIALS
-        ):
+        if isinstance(items, list) and type(take) is int and take > 0 and perm(len(items), take) <= MOST_TRIALS:
             raw = [list(order) for order in permutations(items, take)]
     if not (isinstance(raw, list) and raw):
         raise ValueError("expected a list of levels, an expression, or `{permutations: [a, b, c], take: 2}`")
@@ -65,13 +60,7 @@ class Apparatus(Settings):
     """What the study was designed for. Without a rig, it is checked and simulated on this."""
 
     screen: Geometry = given(
-        {
-            "resolution": [1280, 1024],
-            "width": "40 cm",
-            "height": "30 cm",
-            "distance": "60 cm",
-            "refresh": "85 Hz",
-        }
+        {"resolution": [1280, 1024], "width": "40 cm", "height": "30 cm", "distance": "60 cm", "refresh": "85 Hz"}
     )
     """The screen."""
     exact_refresh: bool = False

@@ -66,14 +66,12 @@ class Scope(dict[str, Any]):
         if isinstance(value, int | float):
             if white is None:
                 raise Mistake(
-                    "a luminance in cd/m2 needs the rig's `luminance` table (`oculab rig gamma`), or a linear screen's `white`"
+                    "cd/m2 need the rig's `luminance` table (`oculab rig gamma`), or a linear screen's `white`"
                 )
             if not 0 <= value <= white:
                 raise Mistake(f"{value:g} cd/m2 is beyond this screen, whose white has {white:g} cd/m2")
             if 0 < value < self.get(BLACK_LEVEL, 0):
-                raise Mistake(
-                    f"{value:g} cd/m2 is darker than this screen's black, {self[BLACK_LEVEL]:g} cd/m2"
-                )
+                raise Mistake(f"{value:g} cd/m2 is darker than this screen's black, {self[BLACK_LEVEL]:g} cd/m2")
             return Colour(*[value / white] * 3)
         try:
             return from_srgb(*ImageColor.getrgb(str(value))[:3])

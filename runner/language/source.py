@@ -146,9 +146,7 @@ class _Reader:
         self._count(alias, trail)
         self._source.places.setdefault(trail, self._source.place(origin))
         if isinstance(value, dict):
-            return {
-                key: self._copy(alias, item, (*origin, key), (*trail, key)) for key, item in value.items()
-            }
+            return {key: self._copy(alias, item, (*origin, key), (*trail, key)) for key, item in value.items()}
         if isinstance(value, list):
             return [self._copy(alias, item, (*origin, n), (*trail, n)) for n, item in enumerate(value)]
         return value
@@ -156,9 +154,7 @@ class _Reader:
     def _count(self, event: Any, trail: Trail) -> None:
         self._values += 1
         if self._values > MOST_VALUES:
-            self._refuse(
-                event, f"With its aliases expanded, the file has over {MOST_VALUES:,} values, the limit."
-            )
+            self._refuse(event, f"With its aliases expanded, the file has over {MOST_VALUES:,} values, the limit.")
         if len(trail) > MOST_DEPTH:
             self._refuse(event, f"This is nested more than {MOST_DEPTH} levels deep, the limit.")
 

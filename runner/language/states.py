@@ -87,9 +87,7 @@ class Exit(Settings):
     def _makes_sense(self) -> Self:
         events = [name for name in _EVENTS if getattr(self, name) not in (None, False)]
         if len(events) > 1:
-            raise ValueError(
-                f"{' and '.join(events)} cannot happen at one moment. Give each a line of its own"
-            )
+            raise ValueError(f"{' and '.join(events)} cannot happen at one moment. Give each a line of its own")
         if self.gaze_on and self.gaze_leaves:
             raise ValueError("use gaze_on or gaze_leaves in one line, not both")
         if (self.radius or self.held) and not self.window:

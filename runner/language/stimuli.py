@@ -231,9 +231,7 @@ class Image(Stimulus):
     """Its greatest height."""
 
     def shape(self, brush: Brush) -> Shape:
-        pixels = (
-            brush.picture(self.file(brush.scope)) if self.file else self.pixels and self.pixels(brush.scope)
-        )
+        pixels = brush.picture(self.file(brush.scope)) if self.file else self.pixels and self.pixels(brush.scope)
         if not isinstance(pixels, np.ndarray) or pixels.dtype != np.uint8 or pixels.ndim not in (2, 3):
             raise Mistake(f"{brush.name} needs a `file`, or `pixels` that are an array of uint8")
         proportion = pixels.shape[0] / pixels.shape[1]
@@ -274,9 +272,7 @@ class Gabor(_Round):
     def shape(self, brush: Brush) -> Shape:
         sides = self.sides(brush)
         wave = brush.value(self.contrast, 0, 1), brush.value(self.frequency, 0, 60), brush.value(self.phase)
-        return scene.Gabor(
-            *sides, brush.background, *wave, brush.size(self.sigma) if self.sigma else sides[0] / 6
-        )
+        return scene.Gabor(*sides, brush.background, *wave, brush.size(self.sigma) if self.sigma else sides[0] / 6)
 
 
 class Dots(_Round):

@@ -19,9 +19,7 @@ def destination(states: dict[str, State], name: str, way: Exit) -> str:
     return order[order.index(name) + 1]
 
 
-def check_structure(
-    source: Source, spec: ParadigmFile, phase: Phase, trail: Trail, left_out: list[Trail]
-) -> None:
+def check_structure(source: Source, spec: ParadigmFile, phase: Phase, trail: Trail, left_out: list[Trail]) -> None:
     faulty = {str(step) for gone in left_out for step in gone}
 
     def must_exist(where: Trail, what: str, name: str | None, choices: Iterable[str]) -> None:
@@ -48,15 +46,11 @@ def check_structure(
                 must_exist((*where, "click"), "stimulus shown in this state called", stimulus, state.show)
             for key in way.key or ():
                 if key in OPERATOR_KEYS:
-                    source.complain(
-                        (*where, "key"), f"The key {key!r} is kept for the operator. Choose another."
-                    )
+                    source.complain((*where, "key"), f"The key {key!r} is kept for the operator. Choose another.")
                 else:
                     must_exist((*where, "key"), "key", key, KEYS)
             if way.radius and way.window in spec.stimuli and spec.stimuli[way.window or ""].copies:
-                source.complain(
-                    where, f"{way.window} has copies, so no one centre. Without `radius`, any copy counts."
-                )
+                source.complain(where, f"{way.window} has copies, so no one centre. Without `radius`, any copy counts.")
             if way.saccade_ends and not finds_saccades and whole:
                 source.complain(where, "`saccade_ends` needs a `saccade_starts` in an earlier state.")
         if whole and _may_hang(state):
@@ -74,26 +68,15 @@ def check_references(source: Source, spec: ParadigmFile, phases: list[Names]) ->
     states = [state for phase in spec.phases.values() or [spec] for state in phase.trial.values()]
     failures = {*ENGINE_FAILURES, *(way.fail for state in states for way in state.until if way.fail)}
     for reason in spec.failure_messages.keys() - failures:
-        source.complain(
-            ("failure_messages", reason), f"Nothing fails as {reason!r}.{suggestion(reason, failures)}"
-        )
-    recorded = {name for names in phases for name in names.columns} | {
-        *GAZE_MEASURES,
-        "block",
-        "session",
-        "trial",
-    }
+        source.complain(("failure_messages", reason), f"Nothing fails as {reason!r}.{suggestion(reason, failures)}")
+    recorded = {name for names in phases for name in names.columns} | {*GAZE_MEASURES, "block", "session", "trial"}
     for key, names in (spec.analysis.model_extra or {}).items() if spec.analysis.model == "general" else ():
         if key not in ("factors", "measures"):
-            source.complain(
-                ("analysis", key), f"Unknown key {key!r}.{suggestion(key, ['factors', 'measures'])}"
-            )
+            source.complain(("analysis", key), f"Unknown key {key!r}.{suggestion(key, ['factors', 'measures'])}")
         elif not isinstance(names, list):
             source.complain(("analysis", key), f"{key}: expected a list, such as `[{names}]`.")
         elif unknown := [str(name) for name in names if str(name) not in recorded]:
-            advice = (
-                suggestion(unknown[0], recorded) if unknown[0] not in spec.define else " Move it to `record`."
-            )
+            advice = suggestion(unknown[0], recorded) if unknown[0] not in spec.define else " Move it to `record`."
             source.complain(("analysis", key), f"{key}: {unknown[0]!r} is no column of the trials.{advice}")
 
 

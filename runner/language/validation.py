@@ -31,16 +31,12 @@ def validate(source: Source, model: type[Model]) -> tuple[Model, list[Trail]]:
             if unknown:
                 _mend_key(source, data, trail, owner, left_out)
             else:
-                if not any(
-                    gone[: len(trail)] == trail for gone in left_out
-                ):  # Else it only follows from that.
+                if not any(gone[: len(trail)] == trail for gone in left_out):  # Else it only follows from that.
                     source.complain(trail, _wording(error, trail))
                 faulty.append(trail)
         if () in faulty:
             break
-        for trail in sorted(
-            set(faulty), key=lambda trail: [(isinstance(k, str), k) for k in trail], reverse=True
-        ):
+        for trail in sorted(set(faulty), key=lambda trail: [(isinstance(k, str), k) for k in trail], reverse=True):
             del _at(data, trail[:-1])[trail[-1]]
             left_out.append(trail)
     raise FileProblems(source.problems)

@@ -41,10 +41,7 @@ class GeneralObserver(Observer):
         """Where it last meant to look."""
 
     def describe(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name)
-            for name in ("latency", "gap_effect", "distractor_cost", "capture", "lapses")
-        }
+        return {name: getattr(self, name) for name in ("latency", "gap_effect", "distractor_cost", "capture", "lapses")}
 
     def before_trial(self, trial: Trial, schedule: Schedule) -> None:
         super().before_trial(trial, schedule)
@@ -94,11 +91,7 @@ class GeneralObserver(Observer):
             chosen, self._has_chosen = self.choose(view, names), True
             goals = [item for item in visible if item.name == chosen]
         distractors = view.with_role("distractor")
-        goal = (
-            goals[0].at
-            if goals and abs(goals[0].at - self.aim) > 1
-            else self.aim + rect(6, tau * self.rng.random())
-        )
+        goal = goals[0].at if goals and abs(goals[0].at - self.aim) > 1 else self.aim + rect(6, tau * self.rng.random())
         start = view.time + self.lapsed(self.reaction_time(view))
         if distractors and self.rng.random() < self.capture:
             self.look_at(start, distractors[0].at, 0.06)

@@ -61,9 +61,7 @@ class Observer(Watcher):
 
     def click(self, time: float, at: complex) -> None:
         for delay, kind in enumerate(("click", "release")):
-            insort(
-                self._hand, Input(time + delay, kind, "left", at.real, at.imag), key=lambda event: event.time
-            )
+            insort(self._hand, Input(time + delay, kind, "left", at.real, at.imag), key=lambda event: event.time)
 
     def wake(self, time: float) -> Eye:
         self.eye = Eye(self.rng, time)

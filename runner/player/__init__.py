@@ -61,10 +61,7 @@ def write_page(
         paradigm=(meta.get("paradigm") or {}).get("title", ""),
         notices=list(_notices(session)),
         data=data,
-        scripts=[
-            (Path(__file__).parent / name).read_text("utf-8")
-            for name in ("scene.js", "traces.js", "player.js")
-        ],
+        scripts=[(Path(__file__).parent / name).read_text("utf-8") for name in ("scene.js", "traces.js", "player.js")],
     )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8", errors="replace")

@@ -65,9 +65,7 @@ class Images:
             image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
             return image
 
-        return self._add(
-            repr(shape.pixels.shape).encode() + shape.pixels.tobytes(), smaller, quality=85, method=1
-        )
+        return self._add(repr(shape.pixels.shape).encode() + shape.pixels.tobytes(), smaller, quality=85, method=1)
 
     def _add(self, content: bytes, draw: Callable[[], Image.Image], **options: Any) -> str:
         name = hashlib.sha1(content, usedforsecurity=False).hexdigest()[:12]
@@ -145,12 +143,7 @@ class Film:
             elif way.centre is not None and way.radius is not None:
                 yield kind, fails, *_point(way.centre), 2 * way.radius, 2 * way.radius, 0, True
             rule = spec.saccade_starts
-            if (
-                rule
-                and rule.method == "threshold"
-                and rule.origin
-                and (at := rule.origin(trial.scope)) is not None
-            ):
+            if rule and rule.method == "threshold" and rule.origin and (at := rule.origin(trial.scope)) is not None:
                 across = 2 * rule.distance(trial.scope)
                 yield "saccade", fails, *_point(at), across, across, 0, True
 

@@ -84,9 +84,7 @@ def attempt_entry(stored: Stored, film: Film | None) -> Record:
 
 
 def _is_shown(name: str, value: Any) -> bool:
-    return (
-        value is not None and name not in ("engine", "participant", "session") and not name.endswith("_onset")
-    )
+    return value is not None and name not in ("engine", "participant", "session") and not name.endswith("_onset")
 
 
 def _text(value: Any) -> str:

@@ -71,20 +71,14 @@ class Inspection:
             if self.rig.display == "fullscreen":
                 yield from self._lab_screen(cast("FullScreen", display))
             else:
-                yield Finding(
-                    "Sync", "warning", "A window only emulates the refresh. A lab needs `fullscreen`."
-                )
-                yield Finding(
-                    "Keyboard", "warning", "Window events, which are stamped when they are fetched."
-                )
+                yield Finding("Sync", "warning", "A window only emulates the refresh. A lab needs `fullscreen`.")
+                yield Finding("Keyboard", "warning", "Window events, which are stamped when they are fetched.")
             yield self._draw_times(display)
 
     def _lab_screen(self, display: "FullScreen") -> Iterator[Finding]:
         screen, (columns, rows) = self.screen, self.screen.resolution
         yield _judged("Resolution", display.size_fault(), f"{columns} x {rows} pixels, unscaled.")
-        yield _judged(
-            "Keyboard", display.keyboard_fault, "Psychtoolbox, which stamps each press as it happens."
-        )
+        yield _judged("Keyboard", display.keyboard_fault, "Psychtoolbox, which stamps each press as it happens.")
         yield _colour_table(display.colour_table())
         refresh = measure_refresh(display, self.refreshes)
         self.measures["intervals"] = refresh.intervals.round(3).tolist()
@@ -131,13 +125,9 @@ class Inspection:
 
     def _luminance(self) -> Finding:
         if table := self.screen.luminance:
-            return Finding(
-                "Luminance", "ok", f"{len(table)} readings, from {table[0]:g} to {table[255]:g} cd/m2."
-            )
+            return Finding("Luminance", "ok", f"{len(table)} readings, from {table[0]:g} to {table[255]:g} cd/m2.")
         assumed = "sRGB" if self.screen.gamma == "srgb" else "a linear screen"
-        return Finding(
-            "Luminance", "warning", f"Not measured, so {assumed} is assumed. See `oculab rig gamma`."
-        )
+        return Finding("Luminance", "warning", f"Not measured, so {assumed} is assumed. See `oculab rig gamma`.")
 
     def _tracker(self) -> Iterator[Finding]:
         settings = self.rig.tracker
@@ -177,9 +167,7 @@ def _colour_table(table: np.ndarray | None) -> Finding:
         return Finding("Colour table", "skipped", "The system's table cannot be read.")
     if np.abs(table - np.linspace(0, 1, table.shape[1])).max() <= 1.5 / 255:
         return Finding("Colour table", "ok", "The system passes levels on unchanged.")
-    advice = (
-        "Turn off night light and colour profiles: a luminance table holds only while they stay the same."
-    )
+    advice = "Turn off night light and colour profiles: a luminance table holds only while they stay the same."
     return Finding("Colour table", "warning", f"The system changes the levels. {advice}")
 
 

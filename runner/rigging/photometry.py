@@ -50,9 +50,7 @@ def fit_gamma(table: dict[int, float]) -> float:
     """The exponent of the nearest power law. It describes the screen; colours come from the table itself."""
     levels, readings = np.array(list(table.items())).T
     shares = (readings - readings[0]) / (readings[-1] - readings[0])
-    return float(
-        curve_fit(lambda level, gamma: level**gamma, levels / 255, shares, [2.2], bounds=(0.1, 10))[0][0]
-    )
+    return float(curve_fit(lambda level, gamma: level**gamma, levels / 255, shares, [2.2], bounds=(0.1, 10))[0][0])
 
 
 def targets(screen: Screen) -> list[float]:

@@ -29,9 +29,7 @@ def create(path: Path, description: dict[str, Any]) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(
-            yaml.safe_dump(description, sort_keys=False, allow_unicode=True, default_flow_style=None) + _MORE
-        )
+        file.write(yaml.safe_dump(description, sort_keys=False, allow_unicode=True, default_flow_style=None) + _MORE)
 
 
 def store_luminance(path: Path, table: Mapping[int, float]) -> None:
@@ -48,9 +46,7 @@ def store_luminance(path: Path, table: Mapping[int, float]) -> None:
     entry = f"luminance: {{{''.join(rows)}{indent}  }}"
     if old := _entry(screen[1], "luminance"):
         # A block mapping's own end lies after the comments that follow it.
-        last = (
-            old[1].value[-1][1] if isinstance(old[1], yaml.MappingNode) and not old[1].flow_style else old[1]
-        )
+        last = old[1].value[-1][1] if isinstance(old[1], yaml.MappingNode) and not old[1].flow_style else old[1]
         text = text[: old[0].start_mark.index] + entry + text[last.end_mark.index :]
     else:
         text = text[: first.index] + entry + (", " if screen[1].flow_style else indent) + text[first.index :]

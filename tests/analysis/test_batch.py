@@ -8,11 +8,12 @@ import time
 
 import pandas as pd
 import pytest
+from support import oculab
+
 from oculab.analysis import DataError, analyse_study, load_study
 from oculab.analysis.ledger import set_excluded
 from oculab.analysis.power import Designs, power_report
 from oculab.runner import load_paradigm, simulate
-from support import oculab
 
 PARADIGM = """
 title: <script>alert(1)</script>
@@ -86,9 +87,7 @@ def test_a_damaged_session_is_named_and_skipped(study, tmp_path, name, content):
 
 def test_the_exit_status_tells_of_damage(study, tmp_path):
     (study / "sub-sim02_ses-1" / "session.json").unlink()
-    assert "sub-sim02_ses-1" in oculab(
-        "analyse", study, "--out", tmp_path / "out", "--jobs", 1, succeeds=False
-    )
+    assert "sub-sim02_ses-1" in oculab("analyse", study, "--out", tmp_path / "out", "--jobs", 1, succeeds=False)
     assert (tmp_path / "out" / "report.html").exists()
 
 
@@ -125,12 +124,7 @@ def test_a_cluster_gives_the_same_results_although_a_worker_is_killed(original, 
 
     (tmp_path / "long.yaml").write_text(PARADIGM.replace("repeats: 3", "repeats: 40"))
     paradigm, study = load_paradigm(tmp_path / "long.yaml"), tmp_path / "cluster"
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         victim = psutil.Process(next(iter(client.run(os.getpid).values())))
 

@@ -12,12 +12,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from publishing import SACCADES, edit_lines, imported, relabelled, run
+from support import oculab
+
 from oculab.analysis import DataError, load_session
 from oculab.analysis.bids import export_bids
 from oculab.analysis.importing import import_recordings
 from oculab.analysis.ledger import set_excluded
-from publishing import SACCADES, edit_lines, imported, relabelled, run
-from support import oculab
 
 KEYS = """
 apparatus: {tracker: optional}
@@ -34,11 +35,7 @@ observer: {with: {lapses: 0}}
 def double(tmp_path_factory):
     """Resumed once, on a tracker whose clock runs fast, with 50 ms lost on the link and a note."""
     folder = tmp_path_factory.mktemp("double")
-    tracker = {
-        "kind": "eyelink-double",
-        "eye": "left",
-        "double": {"faults": {"clock_drift": 900, "lost_data": 2}},
-    }
+    tracker = {"kind": "eyelink-double", "eye": "left", "double": {"faults": {"clock_drift": 900, "lost_data": 2}}}
     run(folder, tracker=tracker, max_trials=3)
     path = run(folder, tracker=tracker, resume=True).path
     with (path / "run-1" / "log.jsonl").open("a") as log:
@@ -82,9 +79,7 @@ def validate(root):
     program = shutil.which("bids-validator-deno", path=Path(sys.executable).parent)
     assert program, "the test extra is not installed"
     command = [program, root, "--max-rows", "-1", "--json"]
-    done = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
-    )
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"})
     issues = json.loads(done.stdout)["issues"]["issues"]
     assert [issue for issue in issues if issue["severity"] == "error"] == []
     assert done.returncode == 0
@@ -92,12 +87,7 @@ def validate(root):
 
 
 def test_the_validator_finds_no_error_in_any_kind_of_session(lab):
-    assert validate(lab[1]) <= {
-        "JSON_KEY_RECOMMENDED",
-        "SIDECAR_KEY_RECOMMENDED",
-        "NO_AUTHORS",
-        "TOO_FEW_AUTHORS",
-    }
+    assert validate(lab[1]) <= {"JSON_KEY_RECOMMENDED", "SIDECAR_KEY_RECOMMENDED", "NO_AUTHORS", "TOO_FEW_AUTHORS"}
 
 
 def test_what_the_validator_misses(lab):
@@ -118,11 +108,7 @@ def test_what_the_validator_misses(lab):
 
 
 def test_samples_and_events_stay_together_on_a_drifting_clock(lab, double):
-    gaze, trials, seen = (
-        {each.attempt: each for each in double.gaze()},
-        double.trials.set_index("attempt"),
-        [],
-    )
+    gaze, trials, seen = ({each.attempt: each for each in double.gaze()}, double.trials.set_index("attempt"), [])
     for samples, sidecar, events, _ in recordings(lab[1], "007"):
         assert (sidecar["RecordedEye"], sidecar["SamplingFrequency"]) == ("left", 1000)
         for go in events[events["value"] == "go"].itertuples():
@@ -140,9 +126,7 @@ def test_a_resumed_session_has_two_runs_and_the_edf_fills_what_the_link_lost(lab
     assert len(runs) == 2
     positions = sum(samples["x_coordinate"].count() for samples, *_ in runs)
     assert positions == sum(np.isfinite(each.x).sum() for each in double.gaze())
-    assert (
-        sum(samples["pupil_size"].count() for samples, *_ in runs) == double.samples["x"].count() < positions
-    )
+    assert sum(samples["pupil_size"].count() for samples, *_ in runs) == double.samples["x"].count() < positions
     errors = [event["mean_error"] for event in double.log if event["kind"] == "calibration"]
     assert [run[1]["AverageCalibrationError"] for run in runs] == pytest.approx(errors, abs=1e-4)
     assert [(run[1]["CalibrationCount"], run[1]["CalibrationType"]) for run in runs] == 2 * [(1, "HV5")]
@@ -187,9 +171,7 @@ def test_dates_notes_and_paths_stay_out(lab, double):
         if name.endswith(".gz"):
             assert content[3:8] == bytes(5)  # No name and no time in the header.
         else:
-            assert (
-                not re.search(rb"Maria|2014|\d{4}-\d\d-\d\d", content) and bytes(lab[0].parent) not in content
-            )
+            assert not re.search(rb"Maria|2014|\d{4}-\d\d-\d\d", content) and bytes(lab[0].parent) not in content
 
 
 def test_the_command_marks_simulated_data_and_adds_what_is_asked_for(double, tmp_path):
@@ -236,9 +218,7 @@ def test_a_damaged_session_is_skipped_whole_and_a_crashed_attempt_is_kept(double
     crashed, damaged = (relabelled(double, tmp_path / "study", name) for name in "ab")
     (damaged.path / "run-2" / "samples.arrows").write_bytes(b"")
     edit_lines(crashed.path / "run-1" / "trials.jsonl", lambda row: row if row["attempt"] < 3 else None)
-    edit_lines(
-        crashed.path / "run-1" / "log.jsonl", lambda e: None if e.get("row", {}).get("attempt", 0) > 3 else e
-    )
+    edit_lines(crashed.path / "run-1" / "log.jsonl", lambda e: None if e.get("row", {}).get("attempt", 0) > 3 else e)
     done = export_bids(tmp_path / "study", tmp_path / "bids", jobs=1)
     assert list(done.damaged) == [damaged.path] and not (tmp_path / "bids" / "sub-b").exists()
     last = next(recordings(tmp_path / "bids"))[2].iloc[-1]

@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import median_filter
+from sklearn.metrics import cohen_kappa_score
+
 from oculab.analysis import DataError, detect_events, read_recording
 from oculab.analysis.events import METHODS, engbert_mergenthaler, renninger, velocity_acceleration
 from oculab.analysis.events.smoothing import despiked
-from scipy.ndimage import median_filter
-from sklearn.metrics import cohen_kappa_score
 
 
 def step(time, onset, duration=40):
@@ -64,10 +65,7 @@ def test_a_jump_between_blocks_is_no_saccade(method):
     time[1000:] += 5000
     x[1000:] += 10
     events = detect_events(time, x, y, method)
-    assert events[["kind", "start", "end"]].to_numpy().tolist() == [
-        ["fixation", 0, 999],
-        ["fixation", 6000, 6999],
-    ]
+    assert events[["kind", "start", "end"]].to_numpy().tolist() == [["fixation", 0, 999], ["fixation", 6000, 6999]]
 
 
 @given(

@@ -4,9 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from oculab.analysis import DataError, detect_events, load_session, load_study, read_recording
 from oculab.analysis.importing import ImportMapping, import_recordings
-from PIL import Image
 
 SCREEN = {"resolution": (1000, 800), "width": 40, "height": 30, "distance": 50}
 
@@ -87,13 +88,7 @@ def test_variables_are_typed_and_may_follow_the_end(load):
 def test_a_mapping_gives_states_variables_and_assets(load, tmp_path):
     (tmp_path / "log.csv").write_text("participant;trial_id;rt\np2;1;9\np1;1;0,25\np1;2;0,5\n")
     Image.new("RGB", (3, 2), "red").save(tmp_path / "cat.png")
-    shown = [
-        (10, "begin ../cat"),
-        (100, "-14 show"),
-        (300, "hide left"),
-        (400, "at 749.5 399.5"),
-        (900, "stop"),
-    ]
+    shown = [(10, "begin ../cat"), (100, "-14 show"), (300, "hide left"), (400, "at 749.5 399.5"), (900, "stop")]
     session = load(
         [(shown, still), (shown[:1] + shown[2:], still)],
         trial_starts=r"TRIALID (?P<trial_id>\d)",
@@ -122,10 +117,7 @@ def test_a_mapping_gives_states_variables_and_assets(load, tmp_path):
         ({"trial_starts": "BEGIN"}, "no message starts with"),
         ({"states": {"go": "GO"}}, "no trial has a message for the state go"),
         ({"variables": {"a": "b"}}, "trial 1: there is no variable 'b'. There are: trial_id, side"),
-        (
-            {"variables": {"a": {"from": "side", "values": {"right": 1}}}},
-            "side is 'left', which is not among",
-        ),
+        ({"variables": {"a": {"from": "side", "values": {"right": 1}}}}, "side is 'left', which is not among"),
         ({"variables": {"valid": "side"}}, "valid must be true or false"),
         ({"eye": "right"}, "no recording of the right eye"),
     ],
@@ -150,9 +142,7 @@ def test_real_saccades_have_the_trackers_own_amplitude(real_data, tmp_path, name
     session, recording = load_session(import_recordings([path], tmp_path)[0].path), read_recording(path)
     assert len(session.samples) == len(recording.samples)
     assert set(session.trials["direction"]) == {"Left", "Right"}
-    theirs = recording.events[
-        (recording.events["eye"] == session.meta["eye"]) & (recording.events["amplitude"] > 4)
-    ]
+    theirs = recording.events[(recording.events["eye"] == session.meta["eye"]) & (recording.events["amplitude"] > 4)]
     places = session.samples.set_index("time")[["x", "y"]]
     ours = np.hypot(*(places.loc[theirs["end"]].to_numpy() - places.loc[theirs["start"]].to_numpy()).T)
     np.testing.assert_allclose(ours, theirs["amplitude"], rtol=0.01)

@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from publishing import imported, relabelled, run
+
 from oculab import experiments
 from oculab.analysis import load_session
 from oculab.analysis.batch import analyse_study
@@ -17,7 +19,6 @@ from oculab.hardware.tracker_settings import Calibration
 from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.language.schema import Design
 from oculab.runner.language.states import GazeRules, SaccadeEnd, SaccadeStart
-from publishing import imported, relabelled, run
 
 ITEMS = [*(f"A{number}" for number in range(1, 13)), "B1", "C1"]
 
@@ -32,10 +33,7 @@ def double(tmp_path_factory):
 def draft(*sessions):
     """The section's text, and its checklist by item."""
     rows = pd.concat([methods_tables(each)["methods_sessions"] for each in sessions], ignore_index=True)
-    tables = {
-        "methods_sessions": rows,
-        "attempts": pd.concat([each.trials for each in sessions], ignore_index=True),
-    }
+    tables = {"methods_sessions": rows, "attempts": pd.concat([each.trials for each in sessions], ignore_index=True)}
     add_methods(report := Report(""), [each.meta for each in sessions], tables, Exclusions())
     text = "\n".join(part["text"] for part in report.parts)
     assert not re.search(r"\bnan\b|None|[{}]", text), text
@@ -71,9 +69,7 @@ def test_measures_agree_with_the_quality_report_and_the_states(double):
     row = methods_tables(double)["methods_sessions"].iloc[0]
     quality = summary(double, measure_quality(double)).set_index("measure")["value"]
     assert double.trials["valid"].all()
-    assert [row["rms_s2s"], row["bcea"]] == pytest.approx(
-        quality[["Precision, RMS-S2S", "Precision, BCEA"]].tolist()
-    )
+    assert [row["rms_s2s"], row["bcea"]] == pytest.approx(quality[["Precision, RMS-S2S", "Precision, BCEA"]].tolist())
     trials = double.trials
     assert row["onset_to_refresh"] == pytest.approx(
         (trials["rest_onset"] - trials["go_onset"] - trials["latency"]).median()
@@ -107,8 +103,7 @@ def test_sessions_that_differ_are_each_described(double, tmp_path):
     paradigm = double.meta["paradigm"] | {"parameters": {"window": "3 deg"}}
     text, checklist = draft(relabelled(double, tmp_path, "c", eye="left", paradigm=paradigm), *usual)
     assert (
-        checklist["report"]["A6"]
-        == "In 2 sessions: The right eye was tracked. In 1 session: The left eye was tracked."
+        checklist["report"]["A6"] == "In 2 sessions: The right eye was tracked. In 1 session: The left eye was tracked."
     )
     assert "[GAP: how the paradigm differed in 1 session" in text and "within 1.5 deg of cross" in text
 
@@ -136,9 +131,9 @@ def test_the_report_has_the_section_and_its_counts_add_up(double, tmp_path):
 
 def test_a_models_offline_exclusions_are_counted():
     who = {"participant": "a", "session": 1, "attempt": [1, 2, 3, 4]}
-    attempts = pd.DataFrame(
-        who | {"practice": [True, False, False, False], "valid": [True, False, True, True]}
-    ).assign(failure=[None, "too_slow", None, None])
+    attempts = pd.DataFrame(who | {"practice": [True, False, False, False], "valid": [True, False, True, True]}).assign(
+        failure=[None, "too_slow", None, None]
+    )
     saccades = pd.DataFrame(who | {"excluded": ["", "online: too slow", "offline: lost data", ""]})[1:]
     text = counts({"attempts": attempts, "saccades": saccades}, Exclusions(), {"model": "mixture"})
     assert "3 attempts, of which 1 (33.3%) failed as they ran: too slow 1." in text

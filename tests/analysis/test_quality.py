@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+
 from oculab.analysis import DataError, load_session, load_study
 from oculab.analysis.exclusions import read_exclusions
 from oculab.analysis.quality import measure_quality, quality_report, save_quality_report
@@ -100,14 +101,10 @@ def test_the_report_names_each_differing_verdict(session):
     ]
     assert tables["quality_cells"].to_numpy().tolist() == [["left", 2, 3], ["right", 2, 3]]
     values = tables["quality_summary"].set_index("measure")["value"]
-    assert values[["Valid trials", "Missed refreshes", "Data loss"]].tolist() == pytest.approx(
-        [4, 1, 250 / 120]
-    )
+    assert values[["Valid trials", "Missed refreshes", "Data loss"]].tolist() == pytest.approx([4, 1, 250 / 120])
 
 
-@pytest.mark.parametrize(
-    "attempts", [[], [(samples(1, lost=slice(None)), None)], [(samples(1)[:1], "blink")]]
-)
+@pytest.mark.parametrize("attempts", [[], [(samples(1, lost=slice(None)), None)], [(samples(1)[:1], "blink")]])
 def test_a_session_with_next_to_nothing_gets_a_report(tmp_path, attempts):
     page = save_quality_report(write(tmp_path / "sub-1", attempts))
     assert page == tmp_path.resolve() / "quality" / "sub-1" / "report.html"

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.analysis import DataError, read_recording
 from oculab.analysis.recording import RecordingWarning, asc
 
@@ -74,9 +75,7 @@ def test_a_file_reads_alike_however_it_was_written(read, monkeypatch, save, piec
     assert recording.events.iloc[0, :7].tolist() == ["fixation", "left", 100, 104, 515.1, 396.3, 1050]
     assert recording.messages[["time", "text"]][2:].to_numpy().tolist() == [[115, "Größe 漢"], [101, "3 7 1"]]
     assert recording.inputs.to_numpy().tolist() == [[104, "button", 2, 1]]
-    assert recording.calibrations.to_numpy().tolist() == [
-        [90, "validation", "left", "HV13", "good", 0.35, 0.48]
-    ]
+    assert recording.calibrations.to_numpy().tolist() == [[90, "validation", "left", "HV13", "good", 0.35, 0.48]]
     assert recording.validation_points.to_numpy().tolist() == [[90, "left", 12, 512, 384, 0.43, -15.3, -2.5]]
     assert [block.rate for block in recording.blocks] == [500]
 
@@ -85,11 +84,7 @@ def test_a_file_reads_alike_however_it_was_written(read, monkeypatch, save, piec
     ("declared", "line", "expected"),
     [
         ("LEFT RIGHT", "1 2 3 4 5 6 .C...", {"right_x": 4, "right_pupil": 6, "flags": ".C..."}),
-        (
-            "RIGHT VEL RES INPUT",
-            "1 2 3 4 5 6 7 8 ...",
-            {"right_y_velocity": 5, "resolution_x": 6, "input": 8},
-        ),
+        ("RIGHT VEL RES INPUT", "1 2 3 4 5 6 7 8 ...", {"right_y_velocity": 5, "resolution_x": 6, "input": 8}),
         ("RIGHT VEL INPUT", "1 2 3 127 ...", {"input": 127}),
         ("LEFT HTARGET INPUT", "1 2 3 4 ... 5 6 7 ....F........", {"input": 4, "target_distance": 7}),
         ("LEFT HTARGET", "1 2 3 5 6 7", {"target_x": 5}),
@@ -121,10 +116,7 @@ def test_the_lines_decide_how_many_eyes_there_are(read, header):
     lines += [f"{time} 1 2 3 7 8 9 .....\n" for time in range(100, 130)]
     with pytest.warns(RecordingWarning, match="does not say which eye"):
         recording = read(header + "".join(lines))
-    assert [(block.eyes, block.stop) for block in recording.blocks] == [
-        (("left",), 12),
-        (("left", "right"), 42),
-    ]
+    assert [(block.eyes, block.stop) for block in recording.blocks] == [(("left",), 12), (("left", "right"), 42)]
     assert recording.samples[["right_x", "target_x"]].sum().tolist() == [30 * 7, 12 * 4]
 
 
@@ -149,11 +141,7 @@ def test_what_cannot_be_read_is_named_by_line(read):
     damaged = PLAIN.replace("102\t   .", "102\t ?? ").replace("BUTTON", "BUT") + "START 200 LEFT\n200\t 51"
     with pytest.warns(RecordingWarning, match="line 10: this sample"):
         recording = read(damaged)
-    assert sorted(problem.split(":")[0] for problem in recording.problems) == [
-        "line 10",
-        "line 13",
-        "line 16",
-    ]
+    assert sorted(problem.split(":")[0] for problem in recording.problems) == ["line 10", "line 13", "line 16"]
     assert recording.samples["time"].tolist() == [100, 104]
 
 
@@ -191,16 +179,11 @@ def edf_folder():
     return Path(package.origin).parent / "tests" / "data"
 
 
-@pytest.mark.parametrize(
-    ("name", "blocks", "span"), [("test_raw", 2, 115.2), ("test_raw_binocular", 15, 235.6)]
-)
+@pytest.mark.parametrize(("name", "blocks", "span"), [("test_raw", 2, 115.2), ("test_raw_binocular", 15, 235.6)])
 def test_an_edf_keeps_tracker_time_and_matches_eyelinkio(edf_folder, name, blocks, span):
     import eyelinkio
 
-    recording, peer = (
-        read_recording(edf_folder / f"{name}.edf"),
-        eyelinkio.read_edf(edf_folder / f"{name}.edf"),
-    )
+    recording, peer = (read_recording(edf_folder / f"{name}.edf"), eyelinkio.read_edf(edf_folder / f"{name}.edf"))
     assert len(recording.blocks) == blocks
     assert np.ptp(recording.samples["time"]) / 1000 == pytest.approx(span, abs=0.05)
     np.testing.assert_array_equal(recording.samples["left_x"], peer["samples"][0])

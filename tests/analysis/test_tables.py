@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.tables import Column, read_table
 
@@ -38,11 +39,7 @@ def read(tmp_path):
 )
 def test_a_table_reads_alike_however_it_was_saved(read, content, rows):
     table = read(content)
-    assert table.to_dict("list") == {
-        "participant": ["007", "NA"],
-        "task": ["STT", "STM"],
-        "latency": [1200.5, 180.0],
-    }
+    assert table.to_dict("list") == {"participant": ["007", "NA"], "task": ["STT", "STM"], "latency": [1200.5, 180.0]}
     assert table.index.tolist() == rows
 
 

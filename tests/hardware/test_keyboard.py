@@ -1,4 +1,5 @@
 import pytest
+
 from oculab.hardware.keyboard import key_name
 
 

@@ -2,6 +2,7 @@ import sys
 
 import psutil
 import pytest
+
 from oculab.hardware.priority import raised_priority
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.hardware.clock import VirtualClock
 from oculab.hardware.display import Display
 from oculab.hardware.refresh import measure_refresh, misses_by_margin

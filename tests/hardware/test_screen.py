@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.hardware.colour import Colour, from_lch, to_levels
 from oculab.hardware.display import Input
 from oculab.hardware.eye import Eye
@@ -16,22 +17,14 @@ from oculab.hardware.rig import Screen
 from oculab.hardware.scene import Beep, Dots, Noise, corners
 from oculab.hardware.speaker import RATE, tone
 
-SIZE = {
-    "resolution": (1280, 1024),
-    "width": "40 cm",
-    "height": "300 mm",
-    "distance": "0.6 m",
-    "refresh": "85 Hz",
-}
+SIZE = {"resolution": (1280, 1024), "width": "40 cm", "height": "300 mm", "distance": "0.6 m", "refresh": "85 Hz"}
 CRT = Screen(**SIZE)
 GREY = Colour(0.2, 0.2, 0.2)
 
 
 def test_each_axis_has_its_own_pixels():
     centimetres = 60 * tan(radians(10))
-    assert Projection(CRT).to_pixels(10 + 10j) == pytest.approx(
-        complex(centimetres * 32, centimetres * 1024 / 30)
-    )
+    assert Projection(CRT).to_pixels(10 + 10j) == pytest.approx(complex(centimetres * 32, centimetres * 1024 / 30))
     assert Projection(CRT).to_tracker(0j) == (639.5, 511.5)
 
 
@@ -45,9 +38,7 @@ def test_degrees_come_back_and_a_size_holds_anywhere(point):
 
 def test_lch_matches_known_srgb_values_and_gives_up_only_chroma():
     assert to_levels(from_lch(50, 0, 0)[0], CRT).tolist() == [119] * 3
-    assert to_levels(from_lch(53.2408, 104.5518, 39.999)[0], CRT).tolist() == pytest.approx(
-        [255, 0, 0], abs=1
-    )
+    assert to_levels(from_lch(53.2408, 104.5518, 39.999)[0], CRT).tolist() == pytest.approx([255, 0, 0], abs=1)
     green, chroma = from_lch(50, 50, 170)
     assert chroma < 50 and np.dot(green, [0.2126, 0.7152, 0.0722]) == pytest.approx((66 / 116) ** 3, rel=1e-3)
 
@@ -65,9 +56,9 @@ def test_the_coherent_dots_move_at_their_speed_and_all_stay_in_the_field():
     steps = dots.positions(1001) - dots.positions(1000)
     assert np.isclose(steps, 0.005).mean() == pytest.approx(0.25, abs=0.02)  # Some wrap, or are reborn.
     assert np.median(abs(steps)) == pytest.approx(0.005)
-    assert abs(dots.positions(5000)).max() <= 3 and np.mean(
-        abs(dots.positions(5000)) < 3 / 2**0.5
-    ) == pytest.approx(0.5, abs=0.07)
+    assert abs(dots.positions(5000)).max() <= 3 and np.mean(abs(dots.positions(5000)) < 3 / 2**0.5) == pytest.approx(
+        0.5, abs=0.07
+    )
 
 
 def test_a_beep_has_its_pitch_and_length():

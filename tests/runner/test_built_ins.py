@@ -4,6 +4,9 @@ import json
 
 import pandas as pd
 import pytest
+from PIL import Image
+from support import oculab
+
 from oculab.analysis import load_session
 from oculab.runner.catalogue import built_in_paradigms
 from oculab.runner.commands import authoring
@@ -11,8 +14,6 @@ from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.replay import disagreements
 from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
-from PIL import Image
-from support import oculab
 
 every = pytest.mark.parametrize("name", built_in_paradigms())
 
@@ -46,13 +47,7 @@ def test_list_names_everything_and_new_overwrites_nothing(tmp_path):
 @pytest.mark.parametrize("column", ["latency", "valid", "angle"])
 def test_an_altered_trial_is_found(tmp_path, column):
     outcome = run_session(
-        load_paradigm("saccade-contrast"),
-        load_rig("headless"),
-        "p1",
-        tmp_path,
-        seed=1,
-        max_trials=3,
-        virtual=True,
+        load_paradigm("saccade-contrast"), load_rig("headless"), "p1", tmp_path, seed=1, max_trials=3, virtual=True
     )
     path = outcome.path / "run-1" / "trials.jsonl"
     rows = [json.loads(line) for line in path.read_text().splitlines()]
@@ -65,9 +60,7 @@ def test_an_altered_trial_is_found(tmp_path, column):
 
 def test_the_simulated_observer_fails_in_every_way_that_the_paper_repeats(tmp_path):
     paradigm = load_paradigm("saccade-target-middle", {"observer.lapses": 0.5})
-    outcome = run_session(
-        paradigm, load_rig("headless"), "p1", tmp_path, seed=1, max_trials=144, virtual=True
-    )
+    outcome = run_session(paradigm, load_rig("headless"), "p1", tmp_path, seed=1, max_trials=144, virtual=True)
     session = load_session(outcome.path)
     trials = session.trials
     assert set(trials.failure.dropna()) >= {"blink", "broke_fixation", "too_early", "too_slow", "too_short"}

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+
 from oculab.analysis import load_session, load_study
 from oculab.analysis.batch import analyse_study
 from oculab.runner.language.paradigm import load_paradigm
@@ -47,9 +48,7 @@ def test_failed_trials_come_later_in_their_block_up_to_the_cap(study):
         assert list(attempts.index) == list(range(1, 11))
         assert ((valid == 1) | (attempts == 4)).all() and attempts.max() == 4
         at_once = np.flatnonzero(block.planned.diff() == 0)
-        assert all(
-            block.planned.iloc[place:].nunique() == 1 for place in at_once
-        )  # Only when nothing else is left.
+        assert all(block.planned.iloc[place:].nunique() == 1 for place in at_once)  # Only when nothing else is left.
 
 
 def test_a_repeat_keeps_its_factors_and_gets_new_draws(study):
@@ -68,13 +67,7 @@ def test_balanced_levels_are_even_within_each_cell(study):
 
 def test_counterbalancing_goes_in_turn_and_a_participants_draws_last(study):
     people = study.trials.groupby("participant")
-    assert list(people.order.first() + people.hand.first()) == [
-        "ABleft",
-        "ABright",
-        "BAleft",
-        "BAright",
-        "ABleft",
-    ]
+    assert list(people.order.first() + people.hand.first()) == ["ABleft", "ABright", "BAleft", "BAright", "ABleft"]
     assert (people.lucky.nunique() == 1).all() and study.trials.lucky.nunique() == 5
 
 
@@ -91,9 +84,7 @@ def test_the_same_seed_gives_the_same_study_whatever_the_workers(study, tmp_path
     pd.testing.assert_frame_equal(load_study(tmp_path / "again").trials, study.trials)
 
 
-@pytest.mark.parametrize(
-    ("name", "counts"), [("saccade-target-middle", (720, 600)), ("saccade-contrast", (700, 700))]
-)
+@pytest.mark.parametrize(("name", "counts"), [("saccade-target-middle", (720, 600)), ("saccade-contrast", (700, 700))])
 def test_the_saccade_studies_have_the_papers_counts(name, counts):
     plans = [make_plan(load_paradigm(name), Identity(1, "p", session, 1)) for session in (1, 2)]
     assert tuple(sum(len(block.trials) for block in plan) for plan in plans) == counts

@@ -6,6 +6,8 @@ import time
 
 import numpy as np
 import pytest
+from support import OCULAB, oculab
+
 from oculab.analysis import load_session, read_recording
 from oculab.analysis.session_format import read_lines
 from oculab.hardware.errors import HardwareError, LinkLost
@@ -15,7 +17,6 @@ from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.replay import disagreements
 from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
-from support import OCULAB, oculab
 
 PARADIGM = """
 title: Left or right
@@ -54,11 +55,7 @@ class Lab:
         self.paradigm.write_text(paradigm)
         self.rig.write_text(
             json.dumps(
-                {
-                    "display": display,
-                    "backup": "backup",
-                    "tracker": {"kind": "eyelink-double", "double": double},
-                }
+                {"display": display, "backup": "backup", "tracker": {"kind": "eyelink-double", "double": double}}
             )
         )
         self.command = ["run", self.paradigm, "--rig", self.rig, "--participant", "p1", "--out", self.study]
@@ -83,9 +80,7 @@ class Lab:
         assert (np.diff(session.samples.time) > 0).all() and session.meta["simulated"]
         assert [line for _, lines in disagreements(session) for line in lines] == []
         assert not files_left_behind(self.path) and not list(self.path.rglob("*.edf"))
-        texts = [
-            text for path in self.path.glob("run-*/*.asc") for text in read_recording(path).messages.text
-        ]
+        texts = [text for path in self.path.glob("run-*/*.asc") for text in read_recording(path).messages.text]
         assert {f"TRIALID {attempt}" for attempt in session.trials.query("valid").attempt} <= set(texts)
 
 
@@ -93,9 +88,7 @@ def test_the_backend_measures_what_a_direct_tracker_does(tmp_path):
     lab = Lab(tmp_path, faults={"clock_drift": 500})
     ours = lab.run(eye="left").trials
     lab.assert_complete()
-    run_session(
-        load_paradigm(lab.paradigm), load_rig("headless"), "p1", tmp_path / "direct", seed=1, virtual=True
-    )
+    run_session(load_paradigm(lab.paradigm), load_rig("headless"), "p1", tmp_path / "direct", seed=1, virtual=True)
     direct = load_session(tmp_path / "direct" / lab.path.name).trials
     assert list(ours.latency) == pytest.approx(list(direct.latency), abs=2.5)
     assert list(ours.error) == pytest.approx(list(direct.error), abs=0.3)
@@ -127,13 +120,7 @@ def test_fixation_does_not_count_as_held_while_the_link_is_silent(tmp_path):
 
 
 def test_a_session_goes_on_through_lesser_faults(tmp_path):
-    faults = {
-        "poor_calibrations": 1,
-        "stale_backlog": 1,
-        "lost_data": 2,
-        "head_slip": 4,
-        "failed_transfers": 2,
-    }
+    faults = {"poor_calibrations": 1, "stale_backlog": 1, "lost_data": 2, "head_slip": 4, "failed_transfers": 2}
     lab = Lab(tmp_path, faults=faults)
     failures = lab.run().trials.failure.fillna("")
     assert list(failures[:6]) == ["", "lost_samples", "", "no_fixation", "no_fixation", ""]
@@ -162,9 +149,7 @@ def test_fetch_gets_what_a_failed_transfer_left(tmp_path):
     with pytest.raises(UserError, match="cannot be reached"):
         fetch_files(lab.path, "not an address")
     assert f"Fetched {name}" in oculab("fetch", lab.path)
-    assert (
-        json.loads((run / "fetched.json").read_text())["size"] == (run / "tracker-double.asc").stat().st_size
-    )
+    assert json.loads((run / "fetched.json").read_text())["size"] == (run / "tracker-double.asc").stat().st_size
     assert fetch_files(lab.path) == [] and list((tmp_path / "backup").rglob("tracker-double.asc"))
     lab.assert_complete()
 
@@ -208,9 +193,7 @@ def test_the_keyboard_works_in_a_real_window(tmp_path, x_display):
 
 
 @pytest.mark.stress
-@pytest.mark.parametrize(
-    "fault", [*ENDS_THE_RUN, "failed_transfers", "lost_data", "stale_backlog", "head_slip"]
-)
+@pytest.mark.parametrize("fault", [*ENDS_THE_RUN, "failed_transfers", "lost_data", "stale_backlog", "head_slip"])
 def test_each_fault_through_the_command_line(tmp_path, fault):
     lab = Lab(tmp_path, faults={fault: 3, "clock_drift": -200})
     output = oculab(*lab.command, succeeds=fault not in ENDS_THE_RUN)

@@ -88,9 +88,7 @@ def test_the_session_still_ends(tmp_path, base, habits, failures):
 @settings(max_examples=150)
 @given(
     st.sampled_from(list(SMALL)),
-    st.fixed_dictionaries(
-        dict.fromkeys(["saccade", "blink", "key", "click"], st.sampled_from([0, 40, 700, 3000]))
-    ),
+    st.fixed_dictionaries(dict.fromkeys(["saccade", "blink", "key", "click"], st.sampled_from([0, 40, 700, 3000]))),
     st.integers(0, 10**6),
 )
 def test_any_behaviour_gives_a_session_that_replays(tmp_path_factory, base, habits, seed):
@@ -106,9 +104,7 @@ def test_memory_is_flat_over_ninety_minutes(tmp_path):
             self.memory += (psutil.Process().memory_info().rss / 1e6,)
 
     paradigm, gauge = load_paradigm("saccade-target-middle", {"block_count": 18}), Gauge()
-    outcome = run_session(
-        paradigm, load_rig("headless"), "p", tmp_path, seed=1, watchers=[gauge], virtual=True
-    )
+    outcome = run_session(paradigm, load_rig("headless"), "p", tmp_path, seed=1, watchers=[gauge], virtual=True)
     assert load_session(outcome.path).trials.end_onset.max() > 90 * 60_000
     assert gauge.memory[-1] - gauge.memory[100] < 10
 
@@ -118,16 +114,7 @@ def test_memory_is_flat_over_ninety_minutes(tmp_path):
 def test_ten_minutes_live_beside_a_busy_process_lose_no_sample(x_display, tmp_path):
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:
-            arguments = [
-                "--rig",
-                "eyelink-double",
-                "--participant",
-                "p",
-                "--out",
-                tmp_path,
-                "--max-trials",
-                125,
-            ]
+            arguments = ["--rig", "eyelink-double", "--participant", "p", "--out", tmp_path, "--max-trials", 125]
             oculab("run", "saccade-target-middle", *arguments, "--seed", 1, env=x_display)
         finally:
             busy.kill()

@@ -9,9 +9,10 @@ from urllib.request import urlopen
 
 import pytest
 from lab_bench import REFRESH, command, lab_rig, running, small_screen, xdotool
+from support import oculab
+
 from oculab.analysis import load_study
 from oculab.hardware.keys import KEYS
-from support import oculab
 
 pytestmark = pytest.mark.window
 
@@ -28,14 +29,7 @@ trial:
 record: {answer: ask.key}
 """
 X_NAMES = {
-    **{
-        "left": "Left",
-        "right": "Right",
-        "up": "Up",
-        "down": "Down",
-        "return": "Return",
-        "backspace": "BackSpace",
-    },
+    **{"left": "Left", "right": "Right", "up": "Up", "down": "Down", "return": "Return", "backspace": "BackSpace"},
     # By key code, because xdotool would add modifiers of its own to these.
     **{"lshift": 50, "rshift": 62, "lctrl": 37, "rctrl": 105},
     **{f"num_{digit}": code for digit, code in enumerate([90, 87, 88, 89, 83, 84, 85, 79, 80, 81])},
@@ -162,11 +156,7 @@ def test_a_window_names_keys_as_the_lab_keyboard_does(env, paradigm, tmp_path):
     ("old", "new", "message"),
     [
         ("[640, 480]", "[1280, 1024]", "The screen is 640 x 480 pixels, but the rig says 1280 x 1024"),
-        (
-            "{resolution",
-            "{number: 1, resolution",
-            "names screen 1, but this computer has only: 0 (640 x 480)",
-        ),
+        ("{resolution", "{number: 1, resolution", "names screen 1, but this computer has only: 0 (640 x 480)"),
     ],
 )
 def test_a_screen_that_is_not_the_rigs_is_refused(env, paradigm, tmp_path, old, new, message):
@@ -188,9 +178,7 @@ def test_the_participant_can_have_an_x_screen_of_their_own(x_display, paradigm, 
         turn_pages(run, env)
         in_attempt(run, 1)
         windows = Display(env["DISPLAY"]).screen(1).root.query_tree().children
-        assert [window.get_geometry().width for window in windows if window.get_attributes().map_state] == [
-            640
-        ]
+        assert [window.get_geometry().width for window in windows if window.get_attributes().map_state] == [640]
         xdotool(env, "key", "Escape")
         run.ends_well()
 

@@ -5,10 +5,11 @@ import time
 
 import numpy as np
 import pytest
-from oculab.analysis import load_study
-from oculab.runner.replay import disagreements
 from PIL import ImageGrab
 from support import OCULAB, Shot
+
+from oculab.analysis import load_study
+from oculab.runner.replay import disagreements
 
 SCREEN = {"width": 40, "height": 30, "distance": 60}
 
@@ -20,9 +21,7 @@ class Hand:
         self.wait(lambda: self.locate() and self.look().ink.any())
 
     def do(self, *words):
-        return subprocess.run(
-            ["xdotool", *map(str, words)], env=self.env, capture_output=True, text=True
-        ).stdout
+        return subprocess.run(["xdotool", *map(str, words)], env=self.env, capture_output=True, text=True).stdout
 
     def locate(self):
         place = dict(line.split("=") for line in self.do("getwindowgeometry", "--shell", self.window).split())
@@ -38,16 +37,8 @@ class Hand:
     def move(self, point, steps=1):
         x = 640 + np.tan(np.radians(point.real)) * 60 * 1280 / 40
         y = 512 - np.tan(np.radians(point.imag)) * 60 * 1024 / 30
-        path = [
-            (640 + (x - 640) * step / steps, 512 + (y - 512) * step / steps) for step in range(1, steps + 1)
-        ]
-        self.do(
-            *(
-                w
-                for x, y in path
-                for w in ("mousemove", round(self.left + x), round(self.top + y), "sleep", 0.01)
-            )
-        )
+        path = [(640 + (x - 640) * step / steps, 512 + (y - 512) * step / steps) for step in range(1, steps + 1)]
+        self.do(*(w for x, y in path for w in ("mousemove", round(self.left + x), round(self.top + y), "sleep", 0.01)))
 
     def wait(self, condition):
         deadline = time.monotonic() + 120
@@ -67,17 +58,7 @@ def stimuli(shot):
 
 @pytest.mark.window
 def test_a_hand_completes_trials_and_the_stimuli_are_where_the_data_say(x_display, tmp_path):
-    command = [
-        *OCULAB,
-        "pilot",
-        "saccade-target-middle",
-        "--out",
-        tmp_path,
-        "--seed",
-        "3",
-        "--max-trials",
-        "2",
-    ]
+    command = [*OCULAB, "pilot", "saccade-target-middle", "--out", tmp_path, "--seed", "3", "--max-trials", "2"]
     command += ["--set", "deadline=2 s"]  # For a busy machine, on which a screenshot can take seconds.
     seen = []
     with subprocess.Popen(
@@ -87,9 +68,7 @@ def test_a_hand_completes_trials_and_the_stimuli_are_where_the_data_say(x_displa
             hand = Hand(x_display, process)
             hand.move(0j)
             trials = tmp_path / "sub-pilot1_ses-1" / "run-1" / "trials.jsonl"
-            hand.wait(
-                lambda: hand.do("key", "space") or '"attempt"' in trials.with_name("log.jsonl").read_text()
-            )
+            hand.wait(lambda: hand.do("key", "space") or '"attempt"' in trials.with_name("log.jsonl").read_text())
             hand.wait(lambda: hand.do("key", "Tab", "sleep", 0.6) or '"blink"' in trials.read_text())
             for done in (1, 2):
                 shot, ring = hand.wait(lambda: stimuli(hand.look()))

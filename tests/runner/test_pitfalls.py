@@ -5,12 +5,13 @@ import shutil
 import pandas as pd
 import pytest
 from bench import play, trace
+from support import oculab
+
 from oculab.analysis import analyse_study, load_session
 from oculab.analysis.ledger import set_excluded
 from oculab.hardware.display import Input
 from oculab.runner import UserError, load_paradigm, load_rig, run_session, simulate
 from oculab.runner.replay import disagreements
-from support import oculab
 
 WAIT = "trial: {wait: {until: [{after: 20 ms}]}}\n"
 
@@ -22,26 +23,12 @@ def write(folder, text):
 
 def run(folder, text, name="p1", **options):
     paradigm = load_paradigm(write(folder, text))
-    return run_session(
-        paradigm, load_rig("headless"), name, folder / "study", seed=1, virtual=True, **options
-    )
+    return run_session(paradigm, load_rig("headless"), name, folder / "study", seed=1, virtual=True, **options)
 
 
 def test_a_mistake_in_one_trial_costs_that_trial_and_is_told(tmp_path):
-    text = (
-        "parameters: {row: [1, 2, 3]}\ndesign: {repeats: 3, max_attempts: 2, draw: {v: 'row[trial]'}}\n"
-        + WAIT
-    )
-    arguments = [
-        "run",
-        write(tmp_path, text),
-        "--rig",
-        "headless",
-        "--participant",
-        "p1",
-        "--out",
-        tmp_path / "study",
-    ]
+    text = "parameters: {row: [1, 2, 3]}\ndesign: {repeats: 3, max_attempts: 2, draw: {v: 'row[trial]'}}\n" + WAIT
+    arguments = ["run", write(tmp_path, text), "--rig", "headless", "--participant", "p1", "--out", tmp_path / "study"]
     assert "p.yaml:2" in oculab(*arguments, succeeds=False)
     session = load_session(tmp_path / "study" / "sub-p1_ses-1")
     assert list(session.trials.failure.fillna("")) == ["", "", "paradigm_error", "paradigm_error"]
@@ -57,19 +44,10 @@ SPOT = "stimuli: {spot: {type: circle, size: 1 deg, %s}}\ntrial: {wait: {show: s
     [
         ("design: {conditions: list.csv}\n" + SPOT % ("colour: hue", "9 ms"), "'gren' is no colour"),
         ("design: {conditions: list.csv}\n" + SPOT % ("opacity: 1", "soa"), "no way out"),
-        (
-            "counterbalance: {far: [1, 2, 3, 4, 5, 50]}\n" + SPOT % ("at: [far * 1 deg, 0]", "9 ms"),
-            "off this screen",
-        ),
+        ("counterbalance: {far: [1, 2, 3, 4, 5, 50]}\n" + SPOT % ("at: [far * 1 deg, 0]", "9 ms"), "off this screen"),
         ("design: {blocks: 0}\n" + WAIT, "no blocks"),
-        (
-            "design: {factors: {cued: [yes, no]}}\nrecord: {n: 1 if cued else 0}\n" + WAIT,
-            "neither true nor false",
-        ),
-        (
-            "design: {factors: {task: [hue, form], hue: [red]}}\nrecord: {n: task == hue}\n" + WAIT,
-            "level and a name",
-        ),
+        ("design: {factors: {cued: [yes, no]}}\nrecord: {n: 1 if cued else 0}\n" + WAIT, "neither true nor false"),
+        ("design: {factors: {task: [hue, form], hue: [red]}}\nrecord: {n: task == hue}\n" + WAIT, "level and a name"),
         ("design: {draw: {wait_onset: 1}}\n" + WAIT, "holds the start"),
         ("record: {n: round(300 deg/s)}\n" + WAIT, "by its unit"),
         ("record: {n: 1}\nanalysis: {factors: [m]}\n" + WAIT, "no column"),
@@ -112,12 +90,7 @@ phases:
 
 def test_a_recorded_factor_works_and_stale_tables_go(tmp_path):
     text = "design: {factors: {a: [1, 2]}, repeats: 2, draw: {b: 'normal(0, 1)'}}\nrecord: {big: a > 1, c: a + b}\n"
-    simulate(
-        load_paradigm(write(tmp_path, text + "analysis: {factors: [big]}\n" + WAIT)),
-        3,
-        tmp_path / "s",
-        jobs=1,
-    )
+    simulate(load_paradigm(write(tmp_path, text + "analysis: {factors: [big]}\n" + WAIT)), 3, tmp_path / "s", jobs=1)
     analyse_study(tmp_path / "s", tmp_path / "out", jobs=1)
     assert "big" in set(pd.read_csv(tmp_path / "out" / "tests.csv").factor)
     set_excluded(tmp_path / "s", "sim01", "asleep")
@@ -154,11 +127,7 @@ trial:
   tell: {show: word, until: [{after: 100 ms}]}
 """
     result = play(text, events=[Input(495, "key", "space")])
-    assert (
-        result.valid
-        and result.trial.visits[1].name == "tell"
-        and result.shown[52][1].items[0].shape.text == "hit"
-    )
+    assert result.valid and result.trial.visits[1].name == "tell" and result.shown[52][1].items[0].shape.text == "hit"
 
 
 LANDING = """

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from eyelink_bench import SCREEN, Bench
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.recording import read_recording
 from oculab.runner.recorded_gaze import RecordedGaze
@@ -45,6 +46,4 @@ def test_a_real_recording_comes_through_the_backend(tmp_path, real_data, name):
     # The file's screen is 1024 x 768, and each pixel is 40/1024 cm here.
     for played, pixels, sign in ((x, recorded.right_x - 511.5, 1), (y, recorded.right_y - 383.5, -1)):
         expected = sign * np.degrees(np.arctan(pixels * 40 / 1024 / 57))
-        assert np.nanpercentile(played, [1, 99]) == pytest.approx(
-            np.nanpercentile(expected, [1, 99]), abs=0.2
-        )
+        assert np.nanpercentile(played, [1, 99]) == pytest.approx(np.nanpercentile(expected, [1, 99]), abs=0.2)

@@ -14,6 +14,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pytest
+from support import OCULAB, oculab
+
 from oculab.analysis import DataError, load_session, load_study
 from oculab.analysis.ledger import set_excluded
 from oculab.hardware import keys
@@ -25,7 +27,6 @@ from oculab.runner.replay import disagreements
 from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
 from oculab.runner.watcher import Watcher
-from support import OCULAB, oculab
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -141,9 +142,7 @@ def test_an_interrupt_keeps_the_attempt_and_a_second_run_is_refused_meanwhile(pa
 def test_a_full_disk_ends_the_run_with_a_message_and_resume_goes_on(paradigm, room):
     import resource
 
-    with start(
-        paradigm, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    ) as process:
+    with start(paradigm, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))) as process:
         output = process.communicate()[0]
     assert process.returncode == 1 and "--resume" in output and "Traceback" not in output
     assert run(paradigm, resume=True).finished
@@ -215,13 +214,7 @@ def test_slots_go_in_turn_and_a_replacement_takes_the_excluded_one(paradigm):
     people = load_study(study).trials.groupby("participant")
     assert dict(people.slot.first()) == {"007": 1, "CON": 2, "p3": 3, "p4": 2}
     status = oculab("status", study)
-    for words in (
-        "excluded: fell asleep",
-        "Due: 007, session 2",
-        "p4, the rest of session 1",
-        "1 of 18",
-        "slot 4",
-    ):
+    for words in ("excluded: fell asleep", "Due: 007, session 2", "p4, the rest of session 1", "1 of 18", "slot 4"):
         assert words in status
     for name, words in {
         "../x": "letters and digits",
@@ -234,9 +227,7 @@ def test_slots_go_in_turn_and_a_replacement_takes_the_excluded_one(paradigm):
 
 
 def test_a_backup_is_verified_follows_a_resume_and_overwrites_no_other_session(paradigm, tmp_path):
-    (tmp_path / "rig.yaml").write_text(
-        f"display: none\ntracker: {{kind: simulated}}\nbackup: {tmp_path / 'safe'}"
-    )
+    (tmp_path / "rig.yaml").write_text(f"display: none\ntracker: {{kind: simulated}}\nbackup: {tmp_path / 'safe'}")
     arguments = command(paradigm, "--max-trials", 2, "--rig", tmp_path / "rig.yaml")
     output = oculab(*arguments)
     assert "Backup, verified" in output and Path(output.split("Quality report: ")[1].split()[0]).is_file()
@@ -280,9 +271,5 @@ def test_templates_and_missing_displays_are_refused_before_a_session_is_made(par
     assert "template" in oculab(*command(paradigm, "--rig", "crt-85"), succeeds=False)
     if sys.platform == "linux":
         for display in ("", ":4321"):
-            oculab(
-                *command(paradigm, "--rig", "simulated"),
-                succeeds=False,
-                env={**os.environ, "DISPLAY": display},
-            )
+            oculab(*command(paradigm, "--rig", "simulated"), succeeds=False, env={**os.environ, "DISPLAY": display})
     assert not list(paradigm.parent.glob("study/sub-*"))

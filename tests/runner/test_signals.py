@@ -10,6 +10,7 @@ from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
+
 from oculab.analysis import load_session
 from oculab.analysis.session_format import read_lines
 from oculab.hardware.clock import VirtualClock
@@ -47,13 +48,7 @@ trial:
     until: [{after: 100 ms}]
 """
 CODES = {"fixate": 1, "blank": 2, "go": 3, "flight": 4, "end": 255}
-SIZES = {
-    "resolution": (800, 600),
-    "width": "40 cm",
-    "height": "30 cm",
-    "distance": "57 cm",
-    "refresh": "100 Hz",
-}
+SIZES = {"resolution": (800, 600), "width": "40 cm", "height": "30 cm", "distance": "57 cm", "refresh": "100 Hz"}
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pty")
 
 
@@ -64,9 +59,7 @@ def run(tmp_path):
     def run(*watchers, **more):
         rig = load_rig("headless").model_copy(update=more)
         paradigm = load_paradigm(tmp_path / "signals.yaml")
-        outcome = run_session(
-            paradigm, rig, "p1", tmp_path / "study", seed=1, virtual=True, watchers=watchers
-        )
+        outcome = run_session(paradigm, rig, "p1", tmp_path / "study", seed=1, virtual=True, watchers=watchers)
         assert outcome.finished
         return load_session(outcome.path)
 

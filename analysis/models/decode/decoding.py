@@ -172,9 +172,7 @@ def decode_all(
             for scheme in [scheme for scheme in schemes if target != "participant" or scheme == "trial"]:
                 count = 0 if classifier == "svm" else permutations
                 try:
-                    done.append(
-                        decode(table, target, classifier, scheme, features=features, permutations=count)
-                    )
+                    done.append(decode(table, target, classifier, scheme, features=features, permutations=count))
                 except TooLittleData as reason:
                     reasons.append(str(reason))
     return done, list(dict.fromkeys(reasons))

@@ -126,9 +126,7 @@ def report_per_image(report: Report, table: pd.DataFrame, features: Sequence[str
             f"{(lda['p_binomial'] < 0.05).sum()}, and {(lda['p_binomial'] < 0.05 / len(lda)).sum()} after "
             "Bonferroni's correction. With so few trials its covariance is shrunk: see the column shrinkage."
         )
-        with report.figure(
-            "Each image's LDA accuracy and 95% interval. Dashes mark chance.", height=2.6
-        ) as f:
+        with report.figure("Each image's LDA accuracy and 95% interval. Dashes mark chance.", height=2.6) as f:
             figures.ranked(f, lda, lda["chance"].median(), "Images, by accuracy")
 
 

@@ -28,9 +28,7 @@ def accuracies(figure: Figure, table: pd.DataFrame, panels: str, groups: str) ->
     """A panel for each value of `panels`, with the classifiers side by side in each of `groups`."""
     parts = list(table.groupby(panels, sort=False))
     widths = [0.8 + part[groups].nunique() for _, part in parts]
-    for axes, (name, part) in zip(
-        figure.subplots(1, len(parts), squeeze=False, width_ratios=widths)[0], parts
-    ):
+    for axes, (name, part) in zip(figure.subplots(1, len(parts), squeeze=False, width_ratios=widths)[0], parts):
         places = {group: place for place, group in enumerate(part[groups].unique())}
         for shift, (classifier, rows) in enumerate(part.groupby("classifier", sort=False)):
             x = rows[groups].map(places) + 0.2 * (shift - (part["classifier"].nunique() - 1) / 2)
@@ -63,9 +61,7 @@ def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:
             continue
         for (row, column), share in np.ndenumerate(shares):
             colour = "white" if share > 0.6 * top else "black"
-            axes.text(
-                column, row, "" if np.isnan(share) else f"{share:.0f}", ha="center", va="center", c=colour
-            )
+            axes.text(column, row, "" if np.isnan(share) else f"{share:.0f}", ha="center", va="center", c=colour)
 
 
 def permutations(figure: Figure, decodings: Sequence[Decoding]) -> None:

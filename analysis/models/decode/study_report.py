@@ -76,9 +76,7 @@ def _report_viewing(report: Report, tables: Tables) -> None:
         f"{len(viewed) - len(trials)} of {len(viewed)} trials."
     )
     if again := int(viewed["seen_before"].sum()):
-        report.text(
-            f"Trials whose picture had already been shown, in an attempt that was broken off: {again}."
-        )
+        report.text(f"Trials whose picture had already been shown, in an attempt that was broken off: {again}.")
     report.data("features", trials[[*_LABELS, *PAPER]])
     report.data("further_features", trials[[*_LABELS, *SPATIAL, *TEMPORAL]])
     report.data("fixations", tables["fixations"])

@@ -38,21 +38,13 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
 
 def _declared(phase: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     design = phase.get("design") or {}
-    factors = [
-        *design.get("per_block", ()),
-        *design.get("factors", ()),
-        *(design.get("conditions") or [{}])[0],
-    ]
+    factors = [*design.get("per_block", ()), *design.get("factors", ()), *(design.get("conditions") or [{}])[0]]
     return [*phase.get("per_session", ()), *factors], list(phase.get("record", ()))
 
 
 def _guessed(trials: pd.DataFrame) -> tuple[list[str], list[str]]:
     """In an imported session, a column with a few values that repeat is a factor."""
-    names = [
-        name
-        for name in trials
-        if name not in (*FIRST_COLUMNS, *GAZE_MEASURES) and not name.endswith("_onset")
-    ]
+    names = [name for name in trials if name not in (*FIRST_COLUMNS, *GAZE_MEASURES) and not name.endswith("_onset")]
     factors = [name for name in names if 1 < trials[name].nunique() <= min(MOST_LEVELS, len(trials) / 2)]
     return factors, [name for name in names if name not in factors and trials[name].nunique() > 1]
 
@@ -61,9 +53,4 @@ def _gaze_measures(gaze: Gaze) -> tuple[int, float, float, float]:
     events = detect_events(gaze.time, gaze.x, gaze.y)
     saccades, fixations = events[events.kind == "saccade"], events[events.kind == "fixation"]
     known = np.isfinite(gaze.x).any()
-    return (
-        gaze.attempt,
-        len(saccades) if known else np.nan,
-        saccades.amplitude.mean(),
-        fixations.duration.mean(),
-    )
+    return (gaze.attempt, len(saccades) if known else np.nan, saccades.amplitude.mean(), fixations.duration.mean())

@@ -35,6 +35,4 @@ def report_staircase(report: Report, trials: pd.DataFrame, name: str, per: str |
                 axes.legend()
         rows = [(*key, *threshold(values, log=log)) for key, values in tracks.items()]
         caption = f"The {'geometric ' * log}mean at the reversals, without the first {DISCARDED_REVERSALS}"
-        report.table(
-            f"{name}_thresholds", pd.DataFrame(rows, columns=[*keys, "threshold", "reversals"]), caption
-        )
+        report.table(f"{name}_thresholds", pd.DataFrame(rows, columns=[*keys, "threshold", "reversals"]), caption)

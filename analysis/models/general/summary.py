@@ -25,20 +25,14 @@ def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other:
     for phase, rows in trials.groupby("phase", sort=False):
         named = roles[roles.within == phase]
         factors, measures = (list(named.name[named.role == role]) for role in ("factor", "measure"))
-        numbers = rows[[name for name in measures if name not in factors]].apply(
-            pd.to_numeric, errors="coerce"
-        )
+        numbers = rows[[name for name in measures if name not in factors]].apply(pd.to_numeric, errors="coerce")
         for name in (name for name in factors if rows[name].nunique(False) > MOST_LEVELS):
             report.notice(f"{name} has over {MOST_LEVELS} levels, so the tables below pool over it.")
         factors = [name for name in factors if 1 < rows[name].nunique(False) <= MOST_LEVELS]
-        data = pd.concat(
-            [rows[["participant", *factors]], numbers.astype(float).dropna(axis=1, how="all")], axis=1
-        )
+        data = pd.concat([rows[["participant", *factors]], numbers.astype(float).dropna(axis=1, how="all")], axis=1)
         renamed = {name: f"{name}_level" if name in _STATISTICS else name for name in factors}
         factors = list(renamed.values())
-        _by_condition(
-            report, _labelled(data.rename(columns=renamed), factors), factors, f"{phase}_" * several
-        )
+        _by_condition(report, _labelled(data.rename(columns=renamed), factors), factors, f"{phase}_" * several)
     for _, role, name in roles[roles.role.str.endswith("staircase")].itertuples(index=False):
         per = f"{name}_track" if f"{name}_track" in trials else None
         own = trials[trials.groupby("phase")[name].transform("nunique") > 1]
@@ -73,9 +67,7 @@ def _by_condition(report: Report, data: pd.DataFrame, factors: list[str], prefix
             for number, name in enumerate(measures, start=1):
                 axes = figure.add_subplot(ceil(len(measures) / 3), min(len(measures), 3), number, title=name)
                 _plot(axes, people[people.measure == name], factors[:2], legend=number == 1)
-        with report.figure(
-            "The same measures over all valid trials", height=2.2 * ceil(len(measures) / 3)
-        ) as figure:
+        with report.figure("The same measures over all valid trials", height=2.2 * ceil(len(measures) / 3)) as figure:
             for number, name in enumerate(measures, start=1):
                 axes = figure.add_subplot(ceil(len(measures) / 3), min(len(measures), 3), number)
                 _histogram(axes, data, name, factors[0] if factors else None, legend=number == 1)
@@ -99,9 +91,7 @@ def _plot(axes: Axes, people: pd.DataFrame, factors: list[str], *, legend: bool)
     for level, line in means.groupby(others[0], observed=True) if others else [("", means)]:
         points = line.groupby(across, observed=False)["mean"].agg(["mean", "sem"])
         label = f"{others[0]} {level}" if others else None
-        axes.errorbar(
-            points.index.astype(str), points["mean"], points["sem"], marker="o", capsize=3, label=label
-        )
+        axes.errorbar(points.index.astype(str), points["mean"], points["sem"], marker="o", capsize=3, label=label)
     axes.set_xlabel(across)
     axes.margins(x=0.2)
     if others and legend:
@@ -111,9 +101,7 @@ def _plot(axes: Axes, people: pd.DataFrame, factors: list[str], *, legend: bool)
 def _histogram(axes: Axes, data: pd.DataFrame, name: str, factor: str | None, *, legend: bool) -> None:
     bins = np.histogram_bin_edges(data[name].dropna(), min(30, data[name].nunique()))
     for level, rows in data.groupby(factor, observed=True) if factor else [("", data)]:
-        axes.hist(
-            rows[name].dropna(), bins.tolist(), histtype="step", linewidth=1.4, label=f"{factor} {level}"
-        )
+        axes.hist(rows[name].dropna(), bins.tolist(), histtype="step", linewidth=1.4, label=f"{factor} {level}")
     axes.set(xlabel=name, ylabel="trials")
     if factor and legend:
         axes.legend(fontsize=7)
@@ -130,9 +118,7 @@ def _anovas(data: pd.DataFrame, measures: list[str], factors: list[str]) -> pd.D
 
                 found = rm_anova(wide.set_axis(wide.columns.astype(str), axis=1), correction=True).iloc[0]
                 test = {"df1": found["ddof1"], "df2": found["ddof2"], "F": found["F"]}
-                rows.append(
-                    {"measure": name, "factor": factor, **test, "p": found.get("p_GG_corr", found["p_unc"])}
-                )
+                rows.append({"measure": name, "factor": factor, **test, "p": found.get("p_GG_corr", found["p_unc"])})
     if not rows:
         raise TooLittleData("a test needs three participants who each have every level of a factor.")
     return pd.DataFrame(rows)

@@ -5,14 +5,7 @@ from typing import Any
 
 _HOMES = {
     "behaviour": ("accuracy", "latency_by_contrast", "latency_by_separation"),
-    "fits": (
-        "decompose",
-        "fit_mixture",
-        "fit_short_latencies",
-        "fit_time_bins",
-        "fit_weights",
-        "shared_bins",
-    ),
+    "fits": ("decompose", "fit_mixture", "fit_short_latencies", "fit_time_bins", "fit_weights", "shared_bins"),
     "inference": ("compare_latencies",),
     "saccades": ("find_response", "measure"),
     "summary": ("fit_table", "summarise"),

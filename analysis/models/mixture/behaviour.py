@@ -29,9 +29,7 @@ def accuracy(trials: pd.DataFrame) -> pd.DataFrame:
     `r_error_latency` is the correlation of the size of a report's error with latency, within conditions:
     both change with separation, which would otherwise pass for a relation between them.
     """
-    trials = checked(
-        trials.assign(report=trials.get("report", np.nan)), [*CELL, "latency", "landing", "report"]
-    )
+    trials = checked(trials.assign(report=trials.get("report", np.nan)), [*CELL, "latency", "landing", "report"])
     trials = trials.reset_index(drop=True)
     goal = trials["separation"] / 2 * (trials["task"] == "STM")
     errors = wrap(trials[["landing", "report"]].sub(goal, axis=0)).abs().div(trials["separation"], axis=0)

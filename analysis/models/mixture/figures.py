@@ -153,9 +153,7 @@ def _panels(
         figure.set_layout_engine(None)
         margins = {"left": left / whole[0], "right": 1 - right / whole[0], "wspace": across / width}
         margins |= {"bottom": bottom / whole[1], "top": 1 - top / whole[1], "hspace": down / height}
-        axes = figure.subplots(
-            rows, columns, sharex=shared, sharey=shared, squeeze=False, gridspec_kw=margins
-        )
+        axes = figure.subplots(rows, columns, sharex=shared, sharey=shared, squeeze=False, gridspec_kw=margins)
         yield axes
         entries = {}
         for ax in axes.flat:

@@ -43,9 +43,7 @@ def fit_mixture(landing: ArrayLike, separation: ArrayLike, task: ArrayLike = "ST
     return fit_weights(trials.assign(participant="")).drop(columns="participant")
 
 
-def fit_weights(
-    trials: pd.DataFrame, by: Sequence[str] = (), *, least_trials: int = LEAST_CELL_TRIALS
-) -> pd.DataFrame:
+def fit_weights(trials: pd.DataFrame, by: Sequence[str] = (), *, least_trials: int = LEAST_CELL_TRIALS) -> pd.DataFrame:
     """A row for each participant, task, separation and level of `by`, with each person's widths shared.
 
     A cell needs `least_trials`, and a participant 15 trials in such cells. Each cell carries an equal
@@ -68,9 +66,7 @@ def fit_short_latencies(trials: pd.DataFrame) -> pd.DataFrame:
     return fit_weights(trials[trials["latency"] < SHORT_LATENCY], least_trials=LEAST_FIT_TRIALS)
 
 
-def fit_time_bins(
-    trials: pd.DataFrame, by: Sequence[str] = (), *, overall: pd.DataFrame | None = None
-) -> pd.DataFrame:
+def fit_time_bins(trials: pd.DataFrame, by: Sequence[str] = (), *, overall: pd.DataFrame | None = None) -> pd.DataFrame:
     """An independent fit for each cell's 30 ms bins that hold 15 trials. `latency` is a bin's centre.
 
     No width falls below half of the participant's width in `overall`, by default `fit_weights(trials)`.

@@ -73,9 +73,7 @@ class LandingModel:
         share = _shift_odds(self.global_share, -self.global_fall * wider)
         return goal, (1 - goal) * share, (1 - goal) * (1 - share)
 
-    def weights(
-        self, task: ArrayLike, separation: ArrayLike | None, latency: ArrayLike
-    ) -> tuple[Any, Any, Any]:
+    def weights(self, task: ArrayLike, separation: ArrayLike | None, latency: ArrayLike) -> tuple[Any, Any, Any]:
         """The weights of the target, intermediate and distractor components in task STT or STM."""
         goal, averaged, stimulus = self.influences(separation, latency)
         to_middle = np.asarray(task) == "STM"

@@ -85,9 +85,7 @@ def compare_latencies(trials: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame
         for table in (trials, other)
     )
     table = here.join(there.add_suffix("_other"), how="inner").reset_index()
-    sides = [
-        table[f"{name}{side}"].to_numpy(float) for side in ("", "_other") for name in ("mean", "sd", "n")
-    ]
+    sides = [table[f"{name}{side}"].to_numpy(float) for side in ("", "_other") for name in ("mean", "sd", "n")]
     with np.errstate(all="ignore"):
         table["t"], table["p"] = stats.ttest_ind_from_stats(*sides, equal_var=False)
     return table

@@ -134,21 +134,14 @@ def _densities(
 
 
 @_compiled
-def _solve_weights(
-    density: np.ndarray, low: int, high: int, averaging: bool, weights: np.ndarray, cell: int
-) -> None:
+def _solve_weights(density: np.ndarray, low: int, high: int, averaging: bool, weights: np.ndarray, cell: int) -> None:
     """Newton steps within the triangle of possible weights. Their damping guarantees ascent (Nesterov)."""
     target, middle, distractor = weights[cell, 0], weights[cell, 1], weights[cell, 2]
     for _ in range(MOST_STEPS):
         gt = gd = tt = td = dd = 0.0  # gradient and curvature, in the target's and the distractor's weights
         for trial in range(low, high):
-            share = 1 / (
-                target * density[0, trial] + middle * density[1, trial] + distractor * density[2, trial]
-            )
-            t, d = (
-                (density[0, trial] - density[1, trial]) * share,
-                (density[2, trial] - density[1, trial]) * share,
-            )
+            share = 1 / (target * density[0, trial] + middle * density[1, trial] + distractor * density[2, trial])
+            t, d = ((density[0, trial] - density[1, trial]) * share, (density[2, trial] - density[1, trial]) * share)
             gt, gd, tt, td, dd = gt + t, gd + d, tt + t * t, td + t * d, dd + d * d
         determinant = tt * dd - td * td
         step_t, step_d = (dd * gt - td * gd) / determinant, (tt * gd - td * gt) / determinant

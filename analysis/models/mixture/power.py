@@ -17,8 +17,7 @@ from .inference import slopes
 from .simulation import SEPARATIONS, draw_people, simulate_trials
 
 EFFECTS: dict[str, float] = {
-    name: getattr(LandingModel, name)
-    for name in ("goal_at_200_ms", "goal_rise", "global_fall", "latency_per_degree")
+    name: getattr(LandingModel, name) for name in ("goal_at_200_ms", "goal_rise", "global_fall", "latency_per_degree")
 }
 TRIALS = 1200  # with a distractor, over both tasks
 PARTICIPANTS = 8
@@ -55,13 +54,7 @@ def simulate_study(
 def _estimate(test: dict[str, Any], true: float) -> dict[str, Any]:
     half = stats.t.ppf(0.975, test["df"]) * test["sd"] / np.sqrt(max(test["n"], 1))
     mean = test["mean"]
-    return {
-        "parameter": test["test"],
-        "true": true,
-        "estimate": mean,
-        "low": mean - half,
-        "high": mean + half,
-    }
+    return {"parameter": test["test"], "true": true, "estimate": mean, "low": mean - half, "high": mean + half}
 
 
 @lru_cache(maxsize=64)

@@ -46,12 +46,7 @@ class Response(NamedTuple):
 
 
 def find_response(
-    time: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    go: float,
-    hold: float = math.nan,
-    criteria: Criteria | None = None,
+    time: np.ndarray, x: np.ndarray, y: np.ndarray, go: float, hold: float = math.nan, criteria: Criteria | None = None
 ) -> Response:
     """The first saccade to leave the fixation window, in gaze that is in deg from the fixation point."""
     criteria = criteria or Criteria()

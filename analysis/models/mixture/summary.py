@@ -26,9 +26,7 @@ from .fits import (
 from .trials import CELL, is_stray, modelled, read_trials
 
 _MEAN = "Mean and standard error over participants."
-_NO_BINS = (
-    f"no 30 ms bin of latency has {LEAST_FIT_TRIALS} trials of one condition in half of the participants."
-)
+_NO_BINS = f"no 30 ms bin of latency has {LEAST_FIT_TRIALS} trials of one condition in half of the participants."
 
 
 def fit_table(path: Path, report: Report) -> None:
@@ -120,9 +118,7 @@ def _latency_and_contrast(trials: pd.DataFrame, report: Report) -> None:
 
 def _other_study(trials: pd.DataFrame, other: pd.DataFrame, report: Report) -> None:
     table = _need(inference.compare_latencies(trials, other), "the two studies have no condition in common.")
-    caption = (
-        "Participants' median latencies (ms) here and in the other study. Welch's t test needs two in each."
-    )
+    caption = "Participants' median latencies (ms) here and in the other study. Welch's t test needs two in each."
     report.table("tests_between_studies", table, caption)
 
 
@@ -132,9 +128,7 @@ def _accuracy(trials: pd.DataFrame, report: Report) -> None:
     for column, name in (("saccade", "saccades"), ("mouse", "mouse reports")):
         if len(shares := table[column].dropna()):
             spread = f" (SD over participants {shares.std():.1%})" if len(shares) > 1 else ""
-            report.text(
-                f"{shares.mean():.1%} of {name}{spread} were within 25% of the separation from the goal."
-            )
+            report.text(f"{shares.mean():.1%} of {name}{spread} were within 25% of the separation from the goal.")
     if table["mouse"].notna().any():
         _tests(report, "accuracy", inference.accuracy_tests(table), "The mouse report.")
 
@@ -143,9 +137,7 @@ def _main_fit(trials: pd.DataFrame, fits: pd.DataFrame, report: Report) -> None:
     landings = _need(modelled(trials), "no trial with a distractor was kept.")
     caption = "Landing direction from the target, positive toward the distractor. Mean over participants"
     figures.histograms(report, landings, fits, f"{caption} (figure 4).")
-    rule = (
-        f"A fit needs {LEAST_CELL_TRIALS} trials in a condition, and {LEAST_FIT_TRIALS} over such conditions"
-    )
+    rule = f"A fit needs {LEAST_CELL_TRIALS} trials in a condition, and {LEAST_FIT_TRIALS} over such conditions"
     _need(fits, f"no participant has enough trials. {rule}.")
     report.data("fits", fits)
     _remarks(fits, landings.groupby(CELL).ngroups, rule, report)
@@ -191,16 +183,12 @@ def _time_course(bins: pd.DataFrame, participants: int, report: Report) -> None:
     caption = "Each simpler model's AICc less the full model's, in the average bin."
     report.table("model_comparison_time_bins", inference.model_comparison(shown, "mean"), caption)
     _tests(report, "time_course", inference.time_course_tests(shown), "Lines through each person's bins.")
-    figures.aicc_over_time(
-        report, shown, f"ΔAICc, over a strip in the colour of the best model. {_MEAN} Figure 6."
-    )
+    figures.aicc_over_time(report, shown, f"ΔAICc, over a strip in the colour of the best model. {_MEAN} Figure 6.")
     caption = f"The full model's weights. {_MEAN} The strip is black where all have data (figure 7)."
     figures.weights_over_time(report, shown, participants, caption)
 
 
-def _influences(
-    fits: pd.DataFrame, short: pd.DataFrame, bins: pd.DataFrame, participants: int, report: Report
-) -> None:
+def _influences(fits: pd.DataFrame, short: pd.DataFrame, bins: pd.DataFrame, participants: int, report: Report) -> None:
     overall = _need(decompose(fits), "no participant has a fit at one separation in both tasks.")
     report.data("influences", overall)
     report.text(
@@ -212,9 +200,7 @@ def _influences(
         report.data("influences_short_latency", early)
         _tests(report, "influences_short_latency", inference.influence_tests(early), "Saccades under 200 ms.")
     course = decompose(bins)
-    shown = _need(
-        shared_bins(course, participants), f"the time course, because {_NO_BINS[:-1]}, in both tasks."
-    )
+    shown = _need(shared_bins(course, participants), f"the time course, because {_NO_BINS[:-1]}, in both tasks.")
     report.data("influences_time_bins", course)
     _tests(report, "influences_time_course", inference.influence_time_tests(shown), "Over time.")
     figures.influences_over_time(report, shown, f"The three influences over time. {_MEAN} Figure 8.")
@@ -229,9 +215,7 @@ def _contrasts(trials: pd.DataFrame, fits: pd.DataFrame, participants: int, repo
     shown = _need(shared_bins(bins, participants), f"the time course, because {_NO_BINS}")
     report.data("time_bins_by_contrast", bins)
     _tests(report, "contrast_time_course", inference.contrast_time_tests(shown), "Per log unit of contrast.")
-    figures.contrasts_over_time(
-        report, shown, "Mean weights. Stronger lines are higher contrasts (figure 7 C, D)."
-    )
+    figures.contrasts_over_time(report, shown, "Mean weights. Stronger lines are higher contrasts (figure 7 C, D).")
 
 
 def _tests(report: Report, name: str, rows: Iterable[dict[str, Any]], caption: str) -> None:

@@ -18,11 +18,7 @@ from .statistics import CONTROLS, MEAN_TRACE, SINGLE_TRIALS
 MOST_PANELS, PANELS_A_ROW = 12, 3
 COLOURS = [BLUE, RED, GREEN, ORANGE, PURPLE, SKY]
 TIME_LABEL = "Time from the bar's onset (ms)"
-MEASURE_LABELS = {
-    "drop_duration": "Duration of the drop (ms)",
-    "drop": "Drop (deg/s)",
-    "rise": "Rise (deg/s)",
-}
+MEASURE_LABELS = {"drop_duration": "Duration of the drop (ms)", "drop": "Drop (deg/s)", "rise": "Rise (deg/s)"}
 SOURCE_STYLES = {SINGLE_TRIALS: "o-", MEAN_TRACE: "s--", CONTROLS: "^:"}
 
 
@@ -36,10 +32,7 @@ def draw_traces(figure: Figure, means: pd.DataFrame, speed: float) -> None:
     colours = _blank_colours(means)
     group = means.groupby([*CONDITION, "time"], as_index=False)[["vx", "vy"]].mean()
     for (_, start, length, rotated), trace in group.groupby(CONDITION):
-        style: dict[str, Any] = {
-            "color": colours.get((start, length), "black"),
-            "ls": "--" if rotated else "-",
-        }
+        style: dict[str, Any] = {"color": colours.get((start, length), "black"), "ls": "--" if rotated else "-"}
         time, vy = trace["time"].to_numpy(), trace["vy"].interpolate().to_numpy()
         label = _blank_name(start, length) + (", rotated" if rotated else "")
         horizontal.plot(time, trace["vx"], lw=1.1, label=label, **style)
@@ -51,9 +44,7 @@ def draw_traces(figure: Figure, means: pd.DataFrame, speed: float) -> None:
         axes.set(title=title, xlabel=TIME_LABEL)
         for row, ((start, length), colour) in enumerate(colours.items()):
             height = [0.02 + 0.022 * row] * 2
-            axes.plot(
-                [start, start + length], height, color=colour, lw=2.5, transform=axes.get_xaxis_transform()
-            )
+            axes.plot([start, start + length], height, color=colour, lw=2.5, transform=axes.get_xaxis_transform())
         axes.margins(y=0.16)
     horizontal.set_ylabel("Eye velocity (deg/s)")
     figure.legend(loc="outside lower center", ncols=6)
@@ -148,9 +139,7 @@ def draw_model(figure: Figure, bar: Bar, fitted: Pursuer | None) -> None:
     labels = "Horizontal (deg/s)", "Vertical (deg/s)", "Weight", "Variance ((deg/s)\N{SUPERSCRIPT TWO})"
     for axes, label in zip(grid[:, 0], labels):
         axes.set_ylabel(label)
-    figure.legend(
-        handles=[*grid[0, 0].get_lines(), *grid[2, 0].get_lines()], loc="outside lower center", ncols=5
-    )
+    figure.legend(handles=[*grid[0, 0].get_lines(), *grid[2, 0].get_lines()], loc="outside lower center", ncols=5)
 
 
 def _participant_panels(figure: Figure, table: pd.DataFrame) -> Iterator[tuple[Axes, pd.DataFrame]]:
@@ -166,9 +155,7 @@ def _participant_panels(figure: Figure, table: pd.DataFrame) -> Iterator[tuple[A
 
 def _blank_colours(table: pd.DataFrame) -> dict[tuple[float, float], str]:
     """A colour for each blank: by its start where starts differ, and else by its duration."""
-    blanks = sorted(
-        {(start, length) for start, length in table[BLANK].drop_duplicates().to_numpy() if length}
-    )
+    blanks = sorted({(start, length) for start, length in table[BLANK].drop_duplicates().to_numpy() if length})
     starts = sorted({start for start, _ in blanks})
     return {
         blank: COLOURS[(starts.index(blank[0]) if len(starts) > 1 else place) % len(COLOURS)]

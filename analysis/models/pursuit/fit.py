@@ -41,9 +41,7 @@ def fit_baseline(time: np.ndarray, vx: np.ndarray, speed: float = SPEED) -> tupl
     return _at(gains, best), _at(LATENCIES, best)
 
 
-def fit_c(
-    time: np.ndarray, traces: Mapping[Bar, np.ndarray], gain: float = 1, latency: float = LATENCY
-) -> Fit:
+def fit_c(time: np.ndarray, traces: Mapping[Bar, np.ndarray], gain: float = 1, latency: float = LATENCY) -> Fit:
     """One c and one anticipation for mean horizontal traces, each from its blank's start to its end."""
     observed, plain, extra = [], [], []
     for bar, vx in traces.items():

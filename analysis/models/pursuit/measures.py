@@ -25,9 +25,7 @@ class Traces(NamedTuple):
     bridged: np.ndarray
 
 
-def horizontal_measures(
-    time: np.ndarray, vx: np.ndarray, start: float, length: float
-) -> dict[str, np.ndarray]:
+def horizontal_measures(time: np.ndarray, vx: np.ndarray, start: float, length: float) -> dict[str, np.ndarray]:
     """V80, Vmin, Vext, the drop, its duration and the anticipatory rise, for a blank of `length` ms."""
     span, velocity = _between(time, vx, start + LATENCY, start + length + LATENCY)
     v80, v_min, v_ext = velocity[..., 0], velocity.min(axis=-1), velocity[..., -1]
@@ -109,9 +107,7 @@ def mean_traces(sums: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return total.assign(vx=total["vx"] / total["n"], vy=total["vy"] / total["n"], n=total["n"].astype(int))
 
 
-def _between(
-    time: np.ndarray, values: np.ndarray, first: float, last: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _between(time: np.ndarray, values: np.ndarray, first: float, last: float) -> tuple[np.ndarray, np.ndarray]:
     """The times and values from `first` to `last`, or one NaN if the trace does not hold them all."""
     span = slice(np.searchsorted(time, first), np.searchsorted(time, last, side="right"))
     if last > time[-1] or span.start == span.stop:

@@ -82,15 +82,7 @@ def respond(bar: Bar, pursuer: Pursuer, time: np.ndarray | None = None) -> Respo
         raise DataError(f"The pursuit model takes trials of up to {LONGEST_TRIAL} ms, and got {bar.duration}")
     time = np.arange(bar.duration + 1.0) if time is None else time
     expected = bar.blank_duration if bar.expected_blank is None else bar.expected_blank
-    stimulus = (
-        bar.duration,
-        bar.blank_start,
-        bar.blank_duration,
-        expected,
-        bar.tilt,
-        bar.rotation,
-        bar.speed,
-    )
+    stimulus = (bar.duration, bar.blank_start, bar.blank_duration, expected, bar.tilt, bar.rotation, bar.speed)
     eye, inner = _run(*map(float, (*stimulus, pursuer.c, pursuer.anticipation)))
     steps = pursuer.latency + STEP * np.arange(len(eye))
     velocity = pursuer.gain * np.interp(time, steps, eye)

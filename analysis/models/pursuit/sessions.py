@@ -93,9 +93,7 @@ def outliers(quality: pd.DataFrame, noise_ratio: float = OPTIONS["noise_ratio"])
     return np.select(list(reasons.values()), list(reasons), "")
 
 
-def _traces(
-    session: Session, design: pd.DataFrame, settings: Mapping[str, float]
-) -> tuple[Traces, pd.DataFrame]:
+def _traces(session: Session, design: pd.DataFrame, settings: Mapping[str, float]) -> tuple[Traces, pd.DataFrame]:
     time = np.arange(design["duration"].max() + 1)
     vx, vy = np.full((2, len(design), len(time)), np.nan, np.float32)
     bridged = np.ones(vx.shape, bool)
@@ -111,11 +109,7 @@ def _traces(
         velocity = flip(smooth_velocity(since, x, y, saccades, trial.duration), trial.direction, trial.tilt)
         moving = velocity.time >= 0
         cells = trial.Index, slice(moving.sum())
-        vx[cells], vy[cells], bridged[cells] = (
-            velocity.vx[moving],
-            velocity.vy[moving],
-            velocity.bridged[moving],
-        )
+        vx[cells], vy[cells], bridged[cells] = (velocity.vx[moving], velocity.vy[moving], velocity.bridged[moving])
         quality[trial.Index] = (
             pursuit_latency(velocity.time, velocity.vx, trial.speed),
             ((saccades[:, 0] >= 0) & (saccades[:, 0] < trial.duration)).sum(),
@@ -130,9 +124,7 @@ def _traces(
 def _settings(options: Mapping[str, Any]) -> dict[str, float]:
     for name, value in options.items():
         if name not in OPTIONS:
-            raise DataError(
-                f"analysis: the pursuit model has no option {name!r}. It has {', '.join(OPTIONS)}"
-            )
+            raise DataError(f"analysis: the pursuit model has no option {name!r}. It has {', '.join(OPTIONS)}")
         if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
             raise DataError(f"analysis: {name} must be a plain number above 0, and is {value!r}")
     return {**OPTIONS, **options}

@@ -81,21 +81,13 @@ def _anovas(trials: pd.DataFrame, factor: str, name: str) -> Iterator[dict[str, 
         result = pingouin.rm_anova(means.rename(columns=str), correction=False).iloc[0]
     df1, df2 = result["eps"] * result["ddof1"], result["eps"] * result["ddof2"]
     note = "Greenhouse-Geisser" if means.shape[1] > 2 else ""
-    yield row | {
-        "F": result["F"],
-        "df1": df1,
-        "df2": df2,
-        "p": stats.f.sf(result["F"], df1, df2),
-        "note": note,
-    }
+    yield row | {"F": result["F"], "df1": df1, "df2": df2, "p": stats.f.sf(result["F"], df1, df2), "note": note}
 
 
 def initial_peaks(measures: pd.DataFrame) -> pd.Series:
     """Each participant's vertical velocity around 210 ms without a blank; NaN unless reliably upward."""
     controls = measures[measures["condition"] == NO_BLANK]
-    trials = controls.drop_duplicates(
-        [name for name in ("participant", "session", "attempt") if name in controls]
-    )
+    trials = controls.drop_duplicates([name for name in ("participant", "session", "attempt") if name in controls])
     peak = trials.groupby("participant")["vertical_initial"].agg(["mean", "sem"])
     return peak["mean"].where(peak["mean"] > 2 * peak["sem"])
 

@@ -112,9 +112,7 @@ def _trials(results: Results, report: Report) -> None:
     table["excluded_percent"] = 100 * reasons.sum(axis=1) / table["trials"]
     table["saccades_a_trial"] = kept["saccades"].mean()
     table["latency"], table["latencies_found"] = kept["latency"].median(), kept["latency"].count()
-    report.table(
-        "pursuit", table.reset_index(), "Trials, outliers by reason, and median pursuit latency (ms)."
-    )
+    report.table("pursuit", table.reset_index(), "Trials, outliers by reason, and median pursuit latency (ms).")
     many = table.index[table["excluded_percent"] > 100 * PAPER_OUTLIER_SHARE]
     if len(many):
         report.notice(f"Over 5% of trials, more than in the paper, were outliers for: {', '.join(many)}.")
@@ -128,9 +126,7 @@ def _traces(results: Results, report: Report) -> None:
         "which biases the eye upward. A bar that turned without a blank is not analysed."
     )
     for duration, part in means.groupby("duration"):
-        caption = (
-            f"Trials of {duration:g} ms: means over participants. The lines at the foot mark the blanks."
-        )
+        caption = f"Trials of {duration:g} ms: means over participants. The lines at the foot mark the blanks."
         with report.figure(caption, height=3.5) as figure:
             figures.draw_traces(figure, part, results.speed)
 
@@ -167,9 +163,7 @@ def _vertical(results: Results, report: Report) -> None:
         caption = f"{which}: mean and standard error; * p < 0.05, paired t test.{_first_panels(part)}"
         with report.figure(caption, height=_panels_height(part)) as figure:
             figures.draw_bias(figure, part, factor)
-    report.table(
-        "vertical", table, "The change (deg/s and %), and its paired t test over trials, uncorrected."
-    )
+    report.table("vertical", table, "The change (deg/s and %), and its paired t test over trials, uncorrected.")
     tests = statistics.group_tests(results.measures, results.points)
     report.table("group_tests", tests, "t tests over participants, against zero.")
 
@@ -200,14 +194,10 @@ def _model(results: Results, report: Report) -> None:
         with report.figure(caption, height=_panels_height(sums)) as figure:
             figures.draw_fits(figure, sums, results.fits.dropna(subset=BLANK), results.speed)
     pooled = results.pooled_fits
-    report.table(
-        "model_participants", pooled, "One fit to all of a participant's blanks; c with its 95% interval."
-    )
+    report.table("model_participants", pooled, "One fit to all of a participant's blanks; c with its 95% interval.")
     report.table("model_conditions", results.fits.dropna(subset=BLANK), "A fit to each blank.")
     anticipation = pd.DataFrame([t_test("anticipation", pooled["anticipation"])])
-    report.table(
-        "anticipation_test", anticipation, "The fitted anticipation against zero, over participants."
-    )
+    report.table("anticipation_test", anticipation, "The fitted anticipation against zero, over participants.")
 
     median = pooled[list(Pursuer._fields)].median().fillna({"anticipation": 0})
     duration = results.sums.loc[results.sums["blank_duration"] == length, "duration"].max()

@@ -44,17 +44,12 @@ def catch_up_saccades(
     return time[velocity_acceleration(time, x, y, speed=speed, acceleration=acceleration)]
 
 
-def smooth_velocity(
-    time: np.ndarray, x: np.ndarray, y: np.ndarray, saccades: np.ndarray, end: float
-) -> Velocity:
+def smooth_velocity(time: np.ndarray, x: np.ndarray, y: np.ndarray, saccades: np.ndarray, end: float) -> Velocity:
     """The velocity from -200 ms to `end`, without `saccades` (rows of start and end time).
 
     Saccades are cut out before the zero-phase 40 Hz Butterworth filter, which would ring around them.
     """
-    grid, inner = (
-        np.arange(FIRST_TIME - FILTER_REACH, end + FILTER_REACH + 1.0),
-        slice(FILTER_REACH, -FILTER_REACH),
-    )
+    grid, inner = (np.arange(FIRST_TIME - FILTER_REACH, end + FILTER_REACH + 1.0), slice(FILTER_REACH, -FILTER_REACH))
     known = np.isfinite(x) & np.isfinite(y)
     lost = _uncovered(grid, time[known])
     bridged = ndimage.maximum_filter1d(lost, 2 * LOSS_MARGIN + 1)

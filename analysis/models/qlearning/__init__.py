@@ -24,9 +24,7 @@ def summarise(tables: "Tables", options: Mapping[str, Any], report: "Report", ot
     from .study_report import report_study
 
     order = ["participant", "session", "attempt"]
-    learning, search = (
-        tables[name].sort_values(order, ignore_index=True) for name in ("choices", "searches")
-    )
+    learning, search = (tables[name].sort_values(order, ignore_index=True) for name in ("choices", "searches"))
     report_study(report, learning, search, options)
 
 

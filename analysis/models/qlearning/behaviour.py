@@ -82,10 +82,7 @@ def learning_curves(fit: Fit, repeats: int = 50, seed: int = 1) -> pd.DataFrame:
     offers[made] = np.sort(fit.choices.trials[:, :2])
     learners = fit.learners(repeats)
     took_first, _ = simulate_choices(
-        np.random.default_rng(seed),
-        learners.reshape(-1, 3),
-        offers.repeat(learners.shape[1], axis=0),
-        chances,
+        np.random.default_rng(seed), learners.reshape(-1, 3), offers.repeat(learners.shape[1], axis=0), chances
     )
     letters = np.array(list(OPTIONS))[offers[made]]
     trials = pd.DataFrame(

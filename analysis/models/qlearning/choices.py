@@ -72,10 +72,6 @@ def pack(table: pd.DataFrame) -> Choices:
             f"the limit is {MOST_CHOICES_EACH:,}"
         )
     options = pd.Index(list(OPTIONS))
-    columns = [
-        options.get_indexer(table.chosen),
-        options.get_indexer(table.unchosen),
-        table.reward.astype(int),
-    ]
+    columns = [options.get_indexer(table.chosen), options.get_indexer(table.unchosen), table.reward.astype(int)]
     trials = np.column_stack(columns).astype(np.uint8)[np.argsort(person, kind="stable")]
     return Choices(list(participants), trials, np.concatenate([[0], counts.cumsum()]).astype(np.int64))

@@ -91,6 +91,4 @@ def leave_one_out(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _log_likelihoods(fit: Fit, draws: Iterable[np.ndarray]) -> np.ndarray:
-    return np.array(
-        [density.log_likelihood(each, fit.choices.trials, fit.choices.starts)[0] for each in draws]
-    )
+    return np.array([density.log_likelihood(each, fit.choices.trials, fit.choices.starts)[0] for each in draws])

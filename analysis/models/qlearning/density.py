@@ -70,9 +70,7 @@ def _restart(values: np.ndarray) -> None:
 
 
 @_compiled
-def log_likelihood(
-    probits: np.ndarray, trials: np.ndarray, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def log_likelihood(probits: np.ndarray, trials: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each person's log likelihood, and its gradient by that person's probits."""
     people, size = probits.shape
     total, gradient = np.zeros(people), np.zeros((people, size))

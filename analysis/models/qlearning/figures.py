@@ -25,9 +25,7 @@ def conditions(axes: Axes, means: pd.DataFrame, xlabel: str, ylabel: str) -> Non
     places = np.arange(len(means.columns))
     axes.plot(places, means.to_numpy().T, color=GREY, alpha=0.25, linewidth=0.8)
     axes.errorbar(places, means.mean(), means.sem(), color=BLUE, marker="o", capsize=3, linewidth=2)
-    axes.set(
-        xticks=places, xticklabels=list(means), xlim=(-0.3, len(places) - 0.7), xlabel=xlabel, ylabel=ylabel
-    )
+    axes.set(xticks=places, xticklabels=list(means), xlim=(-0.3, len(places) - 0.7), xlabel=xlabel, ylabel=ylabel)
 
 
 def posteriors(figure: Figure, fit: Fit) -> None:
@@ -57,9 +55,7 @@ def learning_curves(figure: Figure, curves: pd.DataFrame) -> None:
         axes.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
         axes.fill_between(mean.index, *band, color=RED, alpha=0.2, linewidth=0)
         axes.plot(mean.simulated, color=RED, label="Simulated from the fit")
-        axes.errorbar(
-            mean.index, mean.observed, sem.observed, fmt="o", markersize=4, color=BLUE, label="Observed"
-        )
+        axes.errorbar(mean.index, mean.observed, sem.observed, fmt="o", markersize=4, color=BLUE, label="Observed")
         axes.set(title=f"{pair[0]} over {pair[1]}", xlabel="Presentations of the pair")
     panels[0].set(ylabel="Share of choices", ylim=(min(0.3, panels[0].get_ylim()[0]), 1.02))
     panels[0].legend(loc="lower right")

@@ -76,10 +76,7 @@ class Fit:
     def participants(self) -> pd.DataFrame:
         """Posterior medians under the parameters' names, then modes, 95% intervals and diagnostics."""
         summary = describe(natural(self.draws[:, :, 2:]))
-        columns = {
-            "participant": self.choices.participants,
-            **dict(zip(self.parameters, summary["median"].T)),
-        }
+        columns = {"participant": self.choices.participants, **dict(zip(self.parameters, summary["median"].T))}
         for k, name in enumerate(self.parameters):
             columns |= {f"{name}_{key}": summary[key][:, k] for key in ("mode", "low", "high")}
         r_hat, ess = (each[2:] for each in self.diagnostics)
@@ -96,9 +93,7 @@ class Fit:
         r_hat, ess = (each[row] for each in self.diagnostics)
         summary = describe(values)
         mode = summary.pop("mode")
-        return pd.DataFrame(
-            {"parameter": self.parameters, **summary, "r_hat": r_hat, "ess": ess, "mode": mode}
-        )
+        return pd.DataFrame({"parameter": self.parameters, **summary, "r_hat": r_hat, "ess": ess, "mode": mode})
 
 
 def fit_qlearning(
@@ -128,9 +123,7 @@ def fit_qlearning(
     seeds = iter(np.random.SeedSequence(seed).generate_state(len(_RUNS) + 1).tolist())
 
     def run(gaussians: sampling.Gaussians, **settings: float) -> Fit:
-        return Fit(
-            choices, *sampling.sample(choices, gaussians, bounds, seed=next(seeds), cores=cores, **settings)
-        )
+        return Fit(choices, *sampling.sample(choices, gaussians, bounds, seed=next(seeds), cores=cores, **settings))
 
     flat = sampling.Gaussians(np.zeros((people, size, size)), np.zeros((people, size)))
     fit = run(flat, chains=2, tune=120, draws=80, maxdepth=6)
@@ -169,9 +162,7 @@ def posterior_density(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lowest, lower, upper, highest = np.quantile(draws, [0, 0.25, 0.75, 0.999])
     heights, edges = np.histogram(draws, bins=512, range=(lowest, highest), density=True)
     bandwidth = (upper - lower) * len(draws) ** -0.2
-    return (edges[1:] + edges[:-1]) / 2, gaussian_filter1d(
-        heights, max(1.0, bandwidth / (edges[1] - edges[0]))
-    )
+    return (edges[1:] + edges[:-1]) / 2, gaussian_filter1d(heights, max(1.0, bandwidth / (edges[1] - edges[0])))
 
 
 def _mode(draws: np.ndarray) -> float:

@@ -45,9 +45,7 @@ def simulate_choices(
         took_first[:, trial] = rng.random(len(people)) < chance
         chosen = np.where(took_first[:, trial], first, second)
         rewards[:, trial] = rng.random(len(people)) < np.take(chances, chosen)
-        values[people, chosen] = updated_value(
-            values[people, chosen], rewards[:, trial], alpha_high, alpha_low
-        )
+        values[people, chosen] = updated_value(values[people, chosen], rewards[:, trial], alpha_high, alpha_low)
     return took_first, rewards
 
 

@@ -27,9 +27,7 @@ def condition_tests(means: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     anova = {"test": "ANOVA", "n": len(means), "note": ends.note}
     if contrasts.t.notna().any():
         with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore"
-            )  # About Mauchly's test on very few participants, which is not used.
+            warnings.simplefilter("ignore")  # About Mauchly's test on very few participants, which is not used.
             result = pingouin.rm_anova(means.reset_index(drop=True), correction=True).iloc[0]
         anova |= {"F": result.F, "df1": result.ddof1, "df2": result.ddof2, "p": result.p_unc, "note": ""}
         anova["p_greenhouse_geisser"] = result.get("p_GG_corr", np.nan)
@@ -39,9 +37,7 @@ def condition_tests(means: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return tests, contrasts
 
 
-def capture_and_learning(
-    fit: Fit, times: pd.DataFrame, accuracy: pd.DataFrame, estimate: str
-) -> pd.DataFrame:
+def capture_and_learning(fit: Fit, times: pd.DataFrame, accuracy: pd.DataFrame, estimate: str) -> pd.DataFrame:
     """A row a participant: the learning rates (`estimate` is median or mode), the controls and the slowing."""
     suffix = "_mode" if estimate == "mode" else ""
     rates = fit.participants.set_index("participant")

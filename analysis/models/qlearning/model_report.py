@@ -107,8 +107,7 @@ def _report_comparison(report: Report, fits: dict[str, tuple[Fit, Fit]]) -> None
         f"Unreliable counts the choices with a Pareto k over {UNRELIABLE_K}.",
     )
     report.data(
-        "model_comparison_participants",
-        stacked({scope: each.participants for scope, each in comparisons.items()}),
+        "model_comparison_participants", stacked({scope: each.participants for scope, each in comparisons.items()})
     )
 
 

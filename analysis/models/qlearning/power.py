@@ -13,9 +13,7 @@ from .generative import OPTIONS, Person, Population, simulate_choices
 from .group_tests import capture_and_learning, condition_tests, spearman
 
 # Slowing by each colour in ms, and the ms of high-value slowing that a unit of alpha_high adds.
-EFFECTS: dict[str, float] = {
-    name: getattr(Population, name) for name in ("high_slowing", "low_slowing", "slope")
-}
+EFFECTS: dict[str, float] = {name: getattr(Population, name) for name in ("high_slowing", "low_slowing", "slope")}
 TRIALS = 300  # Of learning. Search trials keep the paper's proportion.
 PARTICIPANTS = 20
 SEARCH_SHARES = {"high": 0.1, "low": 0.1, "none": 0.2}
@@ -37,9 +35,7 @@ def simulate_learning(rng: np.random.Generator, people: list[Person], trials: in
     )
 
 
-def simulate_search(
-    rng: np.random.Generator, people: list[Person], trials: int, errors: float
-) -> pd.DataFrame:
+def simulate_search(rng: np.random.Generator, people: list[Person], trials: int, errors: float) -> pd.DataFrame:
     """The search trials that go with this many learning trials."""
     counts = {distractor: max(1, round(trials * share)) for distractor, share in SEARCH_SHARES.items()}
     times = np.concatenate([person.search_times(rng, *cell) for person in people for cell in counts.items()])

@@ -57,16 +57,12 @@ def spread(draws: np.ndarray, count: int) -> np.ndarray:
 def summarise_likelihoods(choices: Choices, draws: np.ndarray) -> Gaussians:
     """The Gaussians whose gradients best match the likelihoods' over the draws: a linear regression."""
     probits = np.ascontiguousarray(spread(draws, 1000)[:, 2:])
-    gradients = np.array(
-        [density.log_likelihood(each, choices.trials, choices.starts)[1] for each in probits]
-    )
+    gradients = np.array([density.log_likelihood(each, choices.trials, choices.starts)[1] for each in probits])
     centred = (probits - probits.mean(axis=0)).swapaxes(0, 1)
     slopes = np.linalg.pinv(centred) @ gradients.swapaxes(0, 1)
     curvatures, axes = np.linalg.eigh(-(slopes + slopes.mT) / 2)
     precision = (axes * curvatures.clip(min=0)[:, None]) @ axes.mT
-    return Gaussians(
-        precision, gradients.mean(axis=0) + np.einsum("ijk,ik->ij", precision, probits.mean(axis=0))
-    )
+    return Gaussians(precision, gradients.mean(axis=0) + np.einsum("ijk,ik->ij", precision, probits.mean(axis=0)))
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -27,9 +27,7 @@ class Options(BaseModel):
     seed: NonNegativeInt = 1
 
 
-def report_study(
-    report: Report, learning: pd.DataFrame, search: pd.DataFrame, given: Mapping[str, Any]
-) -> None:
+def report_study(report: Report, learning: pd.DataFrame, search: pd.DataFrame, given: Mapping[str, Any]) -> None:
     try:
         options = Options.model_validate(given)
     except ValidationError as error:
@@ -37,10 +35,7 @@ def report_study(
         raise DataError(f"In analysis, {faults}. The options are {', '.join(Options.model_fields)}") from None
     excluded = _report_exclusions(report, learning, search, options)
     learning, search = (table[~table.participant.isin(excluded)] for table in (learning, search))
-    accuracy, times = (
-        behaviour.pair_accuracy(learning),
-        behaviour.search_times(search, options.fastest_search),
-    )
+    accuracy, times = (behaviour.pair_accuracy(learning), behaviour.search_times(search, options.fastest_search))
     with report.step("Learning"):
         _report_learning(report, learning, accuracy)
     with report.step("Capture"):
@@ -52,9 +47,7 @@ def report_study(
         _report_relation(report, fits, times, accuracy, options)
 
 
-def _report_exclusions(
-    report: Report, learning: pd.DataFrame, search: pd.DataFrame, options: Options
-) -> list:
+def _report_exclusions(report: Report, learning: pd.DataFrame, search: pd.DataFrame, options: Options) -> list:
     report.section("Performance at chance")
     tests = behaviour.chance_levels(learning, search)
     report.data("chance_levels", tests)
@@ -83,9 +76,7 @@ def _report_learning(report: Report, learning: pd.DataFrame, accuracy: pd.DataFr
     ) as figure:
         figures.conditions(figure.subplots(), accuracy, "Pair", "Share of choices")
     above_chance = pd.DataFrame(t_test(pair, accuracy[pair], 0.5) for pair in accuracy)
-    report.table(
-        "learning_against_chance", above_chance, "The share of better choices in each pair, against 0.5."
-    )
+    report.table("learning_against_chance", above_chance, "The share of better choices in each pair, against 0.5.")
     report.table("learning_anova", condition_tests(accuracy)[0], "The effect of the pair, from AB to EF.")
 
 
@@ -119,13 +110,10 @@ def _report_capture(report: Report, search: pd.DataFrame, times: pd.DataFrame, o
 
 def _report_saccades(report: Report, search: pd.DataFrame) -> None:
     report.section("First saccades")
-    report.text(
-        "Beyond the paper, which tracked no eyes. Shares are of the search trials with a saccade to a shape."
-    )
+    report.text("Beyond the paper, which tracked no eyes. Shares are of the search trials with a saccade to a shape.")
     looked = search[search.first_saccade.notna()]
     shares = {
-        f"to_{goal}": behaviour.by_distractor(looked, looked.first_saccade == goal)
-        for goal in ("target", "distractor")
+        f"to_{goal}": behaviour.by_distractor(looked, looked.first_saccade == goal) for goal in ("target", "distractor")
     }
     shares["to_distractor"]["none"] = float("nan")
     report.data("first_saccades", _long(shares))
@@ -133,9 +121,7 @@ def _report_saccades(report: Report, search: pd.DataFrame) -> None:
         "Where the first saccade went: participants, and the mean with its standard error.", 7
     ) as figure:
         for axes, (name, table) in zip(figure.subplots(1, 2), shares.items()):
-            figures.conditions(
-                axes, table.dropna(axis=1, how="all"), "Distractor", f"Share to the {name[3:]}"
-            )
+            figures.conditions(axes, table.dropna(axis=1, how="all"), "Distractor", f"Share to the {name[3:]}")
     target, distractor = shares.values()
     tests = [
         t_test("to the distractor, high - low", distractor.high - distractor.low),
@@ -150,18 +136,14 @@ def _report_relation(
 ) -> None:
     if not fits or times.dropna().empty:
         raise TooLittleData("it takes both a fitted model and search times with each kind of distractor")
-    people = {
-        scope: capture_and_learning(fit, times, accuracy, options.estimate) for scope, fit in fits.items()
-    }
+    people = {scope: capture_and_learning(fit, times, accuracy, options.estimate) for scope, fit in fits.items()}
     tests = {scope: correlations(table) for scope, table in people.items()}
     for scope in reversed(fits):
         warn_unless_converged(report, scope, fits[scope])
         caption = f"Slowing against the posterior {options.estimate}s from {scope}, with least-squares lines."
         with report.figure(caption, 8) as figure:
             figures.capture_against_learning(figure, people[scope], tests[scope])
-    report.data(
-        "capture_and_learning", stacked({scope: table.reset_index() for scope, table in people.items()})
-    )
+    report.data("capture_and_learning", stacked({scope: table.reset_index() for scope, table in people.items()}))
     report.table(
         "correlations",
         stacked(tests),

@@ -19,9 +19,7 @@ _ROUNDS = 3
 _CELL, _SMOOTHING = 0.25, 1.0
 
 
-def centroid_weight(
-    fixations: np.ndarray, peaks: np.ndarray, centroids: np.ndarray, times: np.ndarray
-) -> np.ndarray:
+def centroid_weight(fixations: np.ndarray, peaks: np.ndarray, centroids: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The weight in the data and in each resample of `times`, from three (n, 2) arrays.
 
     A fixation is either guided, and scatters around its map's peak moved toward the centroid, or it falls

@@ -27,9 +27,7 @@ def roc_curves(report: Report, scores: pd.DataFrame, areas: pd.DataFrame) -> Non
                 for row in rows.itertuples():
                     values = own[(own.strategy == row.strategy) & (own.weight == row.weight)]
                     label = f"{row.strategy} {row.area:.2f}"
-                    axes.plot(
-                        *roc_curve(values.fixated, values[baseline]), color=COLOURS[row.strategy], label=label
-                    )
+                    axes.plot(*roc_curve(values.fixated, values[baseline]), color=COLOURS[row.strategy], label=label)
                 axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
                 axes.legend(loc="lower right", fontsize=7, handlelength=1, borderpad=0)
 
@@ -70,9 +68,7 @@ def behaviour(report: Report, levels: pd.DataFrame, fixations: pd.DataFrame) -> 
             amplitude.stairs(_percent(own.amplitude, AMPLITUDES), AMPLITUDES, color=line.get_color())
             dwell.stairs(_percent(own.dwell, DWELLS), DWELLS, color=line.get_color())
         accuracy.axhline(50, linestyle=":", color=GREY, linewidth=1)
-        accuracy.set(
-            xlabel="Level (5 has the largest change)", ylabel="Correct (%)", xticks=levels.level.unique()
-        )
+        accuracy.set(xlabel="Level (5 has the largest change)", ylabel="Correct (%)", xticks=levels.level.unique())
         amplitude.set(xlabel="Saccade amplitude (deg)", ylabel="Saccades (%)")
         dwell.set(xlabel="Dwell time (ms)", ylabel="Fixations (%)")
         if levels.participant.nunique() <= 7:
@@ -98,9 +94,7 @@ def predictions(report: Report, table: pd.DataFrame) -> None:
             rows = table[table.strategy == strategy]
             _cloud(places, rows, COLOURS[strategy])
             places.set_title(_words(strategy))
-            amplitudes.stairs(
-                _percent(rows.amplitude, AMPLITUDES), AMPLITUDES, fill=True, color=COLOURS[strategy]
-            )
+            amplitudes.stairs(_percent(rows.amplitude, AMPLITUDES), AMPLITUDES, fill=True, color=COLOURS[strategy])
             amplitudes.set_xlabel("Amplitude (deg)")
         columns[0, 0].set_ylabel("y (deg)")
         columns[0, 1].set_ylabel("Saccades (%)")
@@ -127,9 +121,7 @@ def example(report: Report, outlines: pd.DataFrame, fixations: pd.DataFrame) -> 
                 axes.fill(*shape.outline.T, fill=False, edgecolor="white", linewidth=0.7)
                 axes.plot(*places[:index].T, ".-", color="white", linewidth=0.7)
                 axes.plot(ring.real, ring.imag, color=RED)
-                axes.set(
-                    xlim=x[[0, -1]], ylim=y[[0, -1]], aspect=1, title=f"{strategy}, fixation {index - 1}"
-                )
+                axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]], aspect=1, title=f"{strategy}, fixation {index - 1}")
                 axes.set_axis_off()
 
 

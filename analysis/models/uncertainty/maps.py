@@ -44,9 +44,7 @@ def grid(outline: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
     return x + offsets, y + offsets
 
 
-def local_map(
-    edgelets: Edgelets, known: np.ndarray, fixation: np.ndarray, x: np.ndarray, y: np.ndarray
-) -> Map:
+def local_map(edgelets: Edgelets, known: np.ndarray, fixation: np.ndarray, x: np.ndarray, y: np.ndarray) -> Map:
     """The resolution-dependent entropy: at each point, the bits within its pooling radius (eq. A4)."""
     radius = pooling_radius(np.sqrt((x - fixation[0]) ** 2 + (y[:, None] - fixation[1]) ** 2))
     # The radius changes by at most SLOPE a degree, which bounds how far away an edgelet can count.
@@ -173,13 +171,7 @@ def _looked_up(bits: np.ndarray, last: np.ndarray, uncertain: np.ndarray) -> np.
 
 @njit(cache=True)
 def _pooled(
-    ex: np.ndarray,
-    ey: np.ndarray,
-    bits: np.ndarray,
-    reach: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    limit: np.ndarray,
+    ex: np.ndarray, ey: np.ndarray, bits: np.ndarray, reach: np.ndarray, x: np.ndarray, y: np.ndarray, limit: np.ndarray
 ) -> np.ndarray:
     total = np.zeros(limit.shape)
     for i in np.flatnonzero(bits):

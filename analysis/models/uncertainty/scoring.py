@@ -66,9 +66,7 @@ def exclusion(viewing: Viewing) -> str:
     if len(fixations) < 2:
         return "did not leave the marker"
     edge = geometry.resampled(outline, 0.1)
-    if np.hypot(*(edge - fixations[1]).T).min() > NEAR_SHAPE and not Polygon(edge).contains_point(
-        fixations[1]
-    ):
+    if np.hypot(*(edge - fixations[1]).T).min() > NEAR_SHAPE and not Polygon(edge).contains_point(fixations[1]):
         return "second fixation not near the shape"
     return ""
 

@@ -31,9 +31,7 @@ def measure_session(session: Session, options: Mapping[str, Any]) -> Tables:
     trials = trials.reindex(columns=["attempt", *NEEDED]).set_index("attempt")
 
     seen = {
-        gaze.attempt: fixations_between(
-            gaze, *trials.loc[gaze.attempt, ["preview_onset", "test_onset"]], **options
-        )
+        gaze.attempt: fixations_between(gaze, *trials.loc[gaze.attempt, ["preview_onset", "test_onset"]], **options)
         for gaze in session.gaze()
         if gaze.attempt in trials.index
     }

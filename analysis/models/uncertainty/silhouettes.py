@@ -80,9 +80,7 @@ def is_featureless(outline: np.ndarray) -> bool:
     return geometry.perimeter(outline) ** 2 <= LEAST_COMPLEXITY * 4 * np.pi * geometry.area(outline)
 
 
-def superimposed(
-    rng: np.random.Generator, objects: Sequence[Image.Image]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def superimposed(rng: np.random.Generator, objects: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A shape of four objects: how far it covers each pixel (0-255), its outline, and the unused objects."""
     for _ in range(MOST_TRIES):
         used, unused = np.split(rng.permutation(len(objects)), [OBJECTS_IN_A_SHAPE])

@@ -26,9 +26,7 @@ class Person:
     weight: np.ndarray | None
 
 
-def estimate(
-    fixations: pd.DataFrame, scores: pd.DataFrame, errors: pd.DataFrame, rng: np.random.Generator
-) -> Person:
+def estimate(fixations: pd.DataFrame, scores: pd.DataFrame, errors: pd.DataFrame, rng: np.random.Generator) -> Person:
     """From one participant's rows of the tables that `score_viewings` gives."""
     key = [name for name in FIXATION if name in scores]
     # A session of a single trial has no other trial to draw a smart random fixation from.
@@ -38,17 +36,13 @@ def estimate(
     )
     trial = fixations.groupby(key[:-1]).ngroup()
     if trial.nunique() < FEWEST_TRIALS:
-        raise TooLittleData(
-            f"{trial.nunique()} trials with exploring fixations, and {FEWEST_TRIALS} are needed"
-        )
+        raise TooLittleData(f"{trial.nunique()} trials with exploring fixations, and {FEWEST_TRIALS} are needed")
     times = roc.resamples(rng, trial)
     predictors = list(scores.groupby(["strategy", "weight"], sort=False))
     places = (fixations[columns].to_numpy() for columns in (["x", "y"], PEAK, CENTRE_OF_MASS))
     return Person(
         {
-            baseline: {
-                predictor: roc.roc_area(rows.fixated, rows[baseline], times) for predictor, rows in predictors
-            }
+            baseline: {predictor: roc.roc_area(rows.fixated, rows[baseline], times) for predictor, rows in predictors}
             for baseline in BASELINES
         },
         {strategy: roc.mean(errors.error[errors.strategy == strategy], times) for strategy in PREDICTED},
@@ -98,9 +92,7 @@ def _verdicts(people: dict[str, Person], report: Report) -> None:
         rows.append({"participant": name, "strategy": strategy, "weight": weight, **area})
         rows[-1]["not_better_than"] = ", ".join(rivals)
     table = pd.DataFrame(rows)
-    found = [
-        f"{strategy}, {count} of {len(table)}" for strategy, count in table.strategy.value_counts().items()
-    ]
+    found = [f"{strategy}, {count} of {len(table)}" for strategy, count in table.strategy.value_counts().items()]
     report.text(f"Participants by their best predictor: {'; '.join(found)}.")
     report.table(
         "strategy",
@@ -151,8 +143,7 @@ def _centroid_bias(people: dict[str, Person], report: Report) -> None:
         for (strategy, weight), area in areas.items():
             if strategy in ("local", CENTROID):
                 beats = {
-                    f"above_{other}": roc.interval(area - areas[other, 0.0])[1] > 0
-                    for other in ("local", "global")
+                    f"above_{other}": roc.interval(area - areas[other, 0.0])[1] > 0 for other in ("local", "global")
                 }
                 sweep.append({"participant": name, "weight": weight, **_interval("area", area), **beats})
         # The fit describes fixations that aim at the local map's peak, so there must be some.
@@ -195,8 +186,7 @@ def _behaviour(tables: Tables, report: Report) -> None:
             "trials": trials.size(),
             "percent_correct": 100 * trials.correct.mean(),
             "excluded": trials.size() - trials.kept.sum(),
-            "exploring_fixations": exploring.size().reindex(trials.size().index, fill_value=0)
-            / trials.kept.sum(),
+            "exploring_fixations": exploring.size().reindex(trials.size().index, fill_value=0) / trials.kept.sum(),
             "amplitude": exploring.amplitude.mean(),
             "dwell": exploring.dwell.mean(),
             "percent_outside": 100 * exploring.outside.mean(),
@@ -214,9 +204,7 @@ def _behaviour(tables: Tables, report: Report) -> None:
         report.text(f"Across {len(means)} participants, amplitude and dwell time correlate at r = {r:.2f}.")
     reasons = viewings[viewings.excluded != ""].groupby(["participant", "excluded"]).size()
     if len(reasons):
-        report.table(
-            "exclusions", reasons.reset_index(name="trials"), "Trials left out of the strategy analysis."
-        )
+        report.table("exclusions", reasons.reset_index(name="trials"), "Trials left out of the strategy analysis.")
     levels = viewings.groupby(["participant", "level"]).correct.agg(trials="size", percent_correct="mean")
     levels = levels.assign(percent_correct=100 * levels.percent_correct).reset_index()
     report.data("accuracy", levels)

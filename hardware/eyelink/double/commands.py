@@ -20,9 +20,7 @@ _VALUES = {
     **dict.fromkeys(("calibration_area_proportion", "validation_area_proportion"), f"{_NUMBER} {_NUMBER}"),
     **dict.fromkeys(("binocular_enabled", "pupil_size_diameter"), _SWITCH),
     **dict.fromkeys(("generate_default_targets", "enable_automatic_calibration"), _SWITCH),
-    **dict.fromkeys(
-        ("file_event_filter", "link_event_filter", "file_sample_data", "link_sample_data"), _LIST
-    ),
+    **dict.fromkeys(("file_event_filter", "link_event_filter", "file_sample_data", "link_sample_data"), _LIST),
     **dict.fromkeys(("record_status_message", "add_file_preamble_text"), _TEXT),
 }
 
@@ -76,7 +74,5 @@ class HostGeometry:
         return round(column + across * tan(radians(x)), 1), round(row + down * tan(radians(y)), 1)
 
     def angle(self, column: float, row: float) -> complex:
-        x, y = (
-            (pixel - centre) / depth for pixel, centre, depth in zip((column, row), self.centre, self._depth)
-        )
+        x, y = ((pixel - centre) / depth for pixel, centre, depth in zip((column, row), self.centre, self._depth))
         return complex(degrees(atan(x)), degrees(atan(y)))

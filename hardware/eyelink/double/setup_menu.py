@@ -26,9 +26,7 @@ class SetupMenu:
         self.interrupted, self.result = False, ""
         self._threshold, self._pupil = 70, (96.0, 80.0)
         # What the automatic operator presses at the Host PC, and after how many ms.
-        self._script = deque(
-            [] if host.attended else [(100, ENTER), (200, ord("c")), (100, ENTER), (100, ESCAPE)]
-        )
+        self._script = deque([] if host.attended else [(100, ENTER), (200, ord("c")), (100, ENTER), (100, ESCAPE)])
 
     def run(self) -> None:
         self._host.setups_in_a_row += 1
@@ -101,9 +99,7 @@ class SetupMenu:
         y, x = np.mgrid[: CAMERA[1], : CAMERA[0]] / 2
         radius = np.hypot(x - self._pupil[0], y - self._pupil[1])
         is_open = abs(y - 80) < 44 * (1 - ((x - 96) / 88) ** 2)
-        light = np.where(
-            is_open, np.interp(radius, [13, 17, 33, 37], [20, 100, 110, 205]), 160 - abs(y - 80) / 2
-        )
+        light = np.where(is_open, np.interp(radius, [13, 17, 33, 37], [20, 100, 110, 205]), 160 - abs(y - 80) / 2)
         picture = np.where(light < self._threshold, 128, light // 2).astype(np.uint8)
         picture[np.hypot(x - 101, y - 93) < 3] = 129
         return picture

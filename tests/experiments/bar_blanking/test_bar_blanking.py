@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import oculab, screenshots
+
 from oculab.analysis import load_study
 from oculab.analysis.models import pursuit
 from oculab.analysis.models.pursuit.fit import fit_participant
@@ -8,7 +10,6 @@ from oculab.analysis.models.pursuit.statistics import vertical_table
 from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.plan import Identity, make_plan
 from oculab.runner.simulation import simulate
-from support import oculab, screenshots
 
 LATE, EARLY = "bar-blanking", "bar-blanking-early"
 FACTORS = {

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import screenshots
+
 from oculab.analysis import load_study
 from oculab.analysis.batch import analyse_study
 from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.simulation import simulate
-from support import screenshots
 
 PERIOD = 1000 / 85
 DESIGNS = {
@@ -38,9 +39,7 @@ def test_counts_timings_and_what_the_observer_did(study):
         latency = valid.query("correct == 1").groupby(["task", "fixation"]).latency.median().unstack()
         assert (latency.overlap - latency.gap).mean() == pytest.approx(40, abs=20)
         assert (latency.loc["anti"] - latency.loc["pro"]).mean() == pytest.approx(70, abs=20)
-        assert valid.groupby("task").correct.mean().to_dict() == pytest.approx(
-            {"pro": 1, "anti": 0.8}, abs=0.1
-        )
+        assert valid.groupby("task").correct.mean().to_dict() == pytest.approx({"pro": 1, "anti": 0.8}, abs=0.1)
     elif name == "double-step":
         assert list(means.loc["final_position", "mean"]) == pytest.approx([8, 10, 12], abs=0.2)
         assert valid.step_delay.between(10, 30).all()
@@ -86,9 +85,7 @@ def test_the_gabor_has_its_frequency_tilt_and_contrast(x_display, tmp_path):
     patch = abs(place) < 2
     light = ((shot.pixels[..., 1] / 255 + 0.055) / 1.055) ** 2.4
     across = (place[patch] * np.exp(-1j * np.radians(45 if trial.lean == "left" else -45))).real
-    expected = np.cos(2 * np.pi * trial.frequency * across) * np.exp(
-        -(abs(place[patch]) ** 2) / (2 * (4 / 6) ** 2)
-    )
+    expected = np.cos(2 * np.pi * trial.frequency * across) * np.exp(-(abs(place[patch]) ** 2) / (2 * (4 / 6) ** 2))
     slope = np.polyfit(expected, light[patch] / light[0, 0], 1)[0]
     assert slope == pytest.approx(trial.contrast, rel=0.12)
 

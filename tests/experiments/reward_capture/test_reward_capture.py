@@ -4,6 +4,8 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from support import oculab, screenshots
+
 from oculab.analysis import load_session, load_study
 from oculab.analysis.batch import analyse_study
 from oculab.analysis.errors import DataError
@@ -15,7 +17,6 @@ from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
 from oculab.runner.simulation import simulate
 from oculab.runner.watcher import Watcher
-from support import oculab, screenshots
 
 NAME = "reward-capture"
 NO_PRACTICE = {"learning_practice": 0, "search_practice": 0}
@@ -99,9 +100,7 @@ def test_distractors_have_the_colours_of_a_and_b_and_practice_has_others(whole):
 def test_timings_in_the_refresh_log(session):
     frames = session.frames
     onsets = frames[frames.state != frames.state.shift()]
-    lasted = (onsets.time.shift(-1) - onsets.time).set_axis(
-        pd.MultiIndex.from_frame(onsets[["attempt", "state"]])
-    )
+    lasted = (onsets.time.shift(-1) - onsets.time).set_axis(pd.MultiIndex.from_frame(onsets[["attempt", "state"]]))
     lasted, trials = lasted.unstack(), session.trials.set_index("attempt")
     feedback = dict.fromkeys(["high_reward", "low_reward", "right_answer", "wrong_answer"], 750)
     for state, duration in {"fixate": 500, "highlight": 300, "too_slow": 300, **feedback}.items():
@@ -133,9 +132,7 @@ def test_the_observer_learns_by_the_papers_rule(session, learning):
     for trial in learning.dropna(subset="chosen").itertuples():
         rate = traits["alpha_high" if trial.reward else "alpha_low"]
         values[trial.chosen] += rate * (trial.reward - values[trial.chosen])
-    assert {name: session.attempts[-1]["engine"]["observer"][name] for name in values} == pytest.approx(
-        values
-    )
+    assert {name: session.attempts[-1]["engine"]["observer"][name] for name in values} == pytest.approx(values)
     assert (learning[learning.pair == "AB"].chosen == "A").mean() > 0.65
 
 
@@ -202,9 +199,7 @@ def test_one_participant_is_analysed_as_far_as_can_be(session, learning, search,
     capture = pd.read_csv(tmp_path / "capture.csv").set_index("distractor")
     assert capture.rt.to_dict() == pytest.approx(usable.groupby("distractor").rt.mean().to_dict())
     assert pd.read_csv(tmp_path / "participants.csv").choices.item() == learning.chosen.notna().sum()
-    assert (
-        pd.read_csv(tmp_path / "participants_ab.csv").choices.item() == learning.chosen.isin(["A", "B"]).sum()
-    )
+    assert pd.read_csv(tmp_path / "participants_ab.csv").choices.item() == learning.chosen.isin(["A", "B"]).sum()
     assert pd.read_csv(tmp_path / "learning.csv").points.item() == learning.total.max()
     assert pd.read_csv(tmp_path / "correlations.csv").rho.isna().all()
 
@@ -226,9 +221,7 @@ def test_sizes_and_positions_in_a_real_window(x_display, tmp_path):
         "  learning: {design: {blocks: 1, repeats: 1 if pair == AB and better_side < 0 else 0}}\n"
         "  search: {design: {repeats: 2 if distractor == high else 0}}\n"
     )
-    session, shots = screenshots(
-        x_display, tmp_path / "two.yaml", tmp_path, NO_PRACTICE | {"observer.lapses": 0}, 3, 2
-    )
+    session, shots = screenshots(x_display, tmp_path / "two.yaml", tmp_path, NO_PRACTICE | {"observer.lapses": 0}, 3, 2)
     choice, _, search = session.trials.itertuples()  # The second array has had to move every shape.
 
     def assert_box(shot, mask, centre, width, height):
@@ -248,16 +241,9 @@ def test_sizes_and_positions_in_a_real_window(x_display, tmp_path):
         centre = cmath.rect(5.2, math.radians(90 + 60 * (search.target_place + offset)))
         assert_box(array, array.near(centre, 1.5), centre, 1.67, 1.67)
         assert array.near(centre + 0.78 + 0.78j, 0.05).any() == (offset != 0)  # Only squares have corners.
-        assert colour_at(array, centre + 0.785) == (
-            colour_a if offset == search.distractor_offset else [255] * 3
-        )
+        assert colour_at(array, centre + 0.785) == (colour_a if offset == search.distractor_offset else [255] * 3)
         if offset == 0:
-            assert_box(
-                array,
-                array.near(centre, 0.65),
-                centre,
-                *((0.1, 1) if search.line == "vertical" else (1, 0.1)),
-            )
+            assert_box(array, array.near(centre, 0.65), centre, *((0.1, 1) if search.line == "vertical" else (1, 0.1)))
         else:
             leans_left = search.tilts.split()[offset - 1] == "1"
             assert array.near(centre - 0.25 + 0.25j, 0.05).any() == leans_left
@@ -266,12 +252,7 @@ def test_sizes_and_positions_in_a_real_window(x_display, tmp_path):
 @pytest.mark.stress
 @pytest.mark.timeout(1800)
 def test_a_whole_study_gives_back_what_its_observers_were_given(tmp_path):
-    simulate(
-        load_paradigm(NAME, {"observer.slope": 400, "observer.high_slowing": 50}),
-        16,
-        tmp_path / "study",
-        seed=1,
-    )
+    simulate(load_paradigm(NAME, {"observer.slope": 400, "observer.high_slowing": 50}), 16, tmp_path / "study", seed=1)
     analyse_study(tmp_path / "study", tmp_path)
     truth = pd.DataFrame(
         {"participant": session.meta["participant"], **event}

@@ -3,13 +3,14 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from support import screenshots
+
 from oculab.analysis import load_study
 from oculab.analysis.batch import analyse_study
 from oculab.experiments.saccade_landing.observer import LandingObserver
 from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.plan import Identity, make_plan
 from oculab.runner.simulation import simulate
-from support import screenshots
 
 
 def plan(name, session, slot=1):
@@ -20,9 +21,7 @@ def counts(trials, *names):
     return Counter(repr([trial[name] for name in names]) for trial in trials)
 
 
-@pytest.mark.parametrize(
-    ("slot", "session", "task"), [(1, 1, "STT"), (1, 2, "STM"), (2, 1, "STM"), (2, 2, "STT")]
-)
+@pytest.mark.parametrize(("slot", "session", "task"), [(1, 1, "STT"), (1, 2, "STM"), (2, 1, "STM"), (2, 2, "STT")])
 def test_each_block_has_every_colour_pair_at_every_separation(slot, session, task):
     blocks = plan("saccade-target-middle", session, slot)
     assert [block.values["task"] for block in blocks] == [task] * 10
@@ -35,9 +34,7 @@ def test_each_block_has_every_colour_pair_at_every_separation(slot, session, tas
 @pytest.mark.parametrize("session", [1, 2])
 def test_the_contrast_study_has_70_trials_a_cell_and_even_colours(session):
     blocks = plan("saccade-contrast", session)
-    assert [list(counts(block.trials, "separation", "contrast").values()) for block in blocks] == [
-        [7] * 10
-    ] * 10
+    assert [list(counts(block.trials, "separation", "contrast").values()) for block in blocks] == [[7] * 10] * 10
     trials = [trial for block in blocks for trial in block.trials]
     assert {trial["contrast"] for trial in trials} == {0.11, 0.19, 0.33, 0.56, 0.95}
     assert set(counts(trials, "separation", "contrast", "colour_pair").values()) == {5, 6}
@@ -50,9 +47,7 @@ def test_a_short_study_is_measured_as_the_observer_moved(tmp_path, monkeypatch):
     def noting(observer, view):
         look_at = observer.look_at
         with monkeypatch.context() as patch:
-            patch.setattr(
-                observer, "look_at", lambda *a, **k: (planned.append((view.time, *a)), look_at(*a, **k))
-            )
+            patch.setattr(observer, "look_at", lambda *a, **k: (planned.append((view.time, *a)), look_at(*a, **k)))
             make_saccade(observer, view)
 
     monkeypatch.setattr(LandingObserver, "make_saccade", noting)
@@ -94,6 +89,4 @@ def test_the_pixels_show_the_paper_s_trial(x_display, tmp_path):
     assert not seen["go"].near(0, 7).any()
     assert not seen["flight"].ink.any()
     assert seen["report"].near(0, 0.2).any()
-    assert np.hypot(seen["report"].x, seen["report"].y)[seen["report"].ink].max() == pytest.approx(
-        10, abs=0.15
-    )
+    assert np.hypot(seen["report"].x, seen["report"].y)[seen["report"].ink].max() == pytest.approx(10, abs=0.15)

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import oculab
+
 from oculab.analysis import load_study
 from oculab.analysis.models.mixture.fits import WEIGHTS
 from oculab.analysis.models.mixture.generative import LandingModel
 from oculab.analysis.models.mixture.trials import CELL
-from support import oculab
 
 
 def true_weights(study):

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.path import Path as Polygon
+from support import oculab, screenshots
+
 from oculab.analysis import load_study
 from oculab.analysis.batch import analyse_study
 from oculab.experiments.shape_learning.shapes import BUILT_IN_QUINTILES
@@ -15,7 +17,6 @@ from oculab.runner.replay import disagreements
 from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
 from oculab.runner.simulation import simulate
-from support import oculab, screenshots
 
 CELLS = {(level, side): 2 for level in range(1, 6) for side in (-1, 1)}
 
@@ -61,9 +62,7 @@ def test_the_refresh_log_has_300_and_1200_ms(study):
         states = frames.groupby(["attempt", "state"]).time
         onsets = states.min().unstack()[["preview", "study", "test"]]
         np.testing.assert_allclose(np.diff(onsets), [[300, 1200]] * 20)
-        assert (
-            states.size().unstack()[["preview", "study", "feedback"]].values.tolist() == [[30, 120, 50]] * 20
-        )
+        assert states.size().unstack()[["preview", "study", "feedback"]].values.tolist() == [[30, 120, 50]] * 20
 
 
 def test_the_analysis_picks_out_the_observers_strategy(study):
@@ -125,17 +124,10 @@ def test_the_pixels_show_the_papers_trial(x_display, tmp_path):
 @pytest.mark.stress
 @pytest.mark.parametrize(
     ("strategy", "weight", "expected"),
-    [
-        ("local", 0, "local"),
-        ("local", 0.25, "local + centroid"),
-        ("saliency", 0, "saliency"),
-        ("random", 0, "none"),
-    ],
+    [("local", 0, "local"), ("local", 0.25, "local + centroid"), ("saliency", 0, "saliency"), ("random", 0, "none")],
 )
 def test_every_other_strategy_is_picked_out_too(tmp_path, strategy, weight, expected):
-    study = simulated(
-        tmp_path, block_count=10, **{"observer.strategy": strategy, "observer.centroid_weight": weight}
-    )
+    study = simulated(tmp_path, block_count=10, **{"observer.strategy": strategy, "observer.centroid_weight": weight})
     assert analysed(study, "strategy").strategy.tolist() == [expected]
     if strategy == "local":
         fitted = pd.read_csv(tmp_path / "out" / "centroid_weight.csv").fitted_weight

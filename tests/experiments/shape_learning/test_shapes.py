@@ -2,13 +2,14 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageOps
+from scipy import ndimage
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.uncertainty import outline as geometry
 from oculab.analysis.models.uncertainty import silhouettes
 from oculab.analysis.models.uncertainty.strategies import Shape
 from oculab.experiments.shape_learning import shapes
-from PIL import Image, ImageDraw, ImageOps
-from scipy import ndimage
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +34,7 @@ def test_a_partner_adds_one_connected_piece_and_removes_nothing(pairs):
 
 def test_the_change_is_that_of_the_entropy_seen_from_the_centroid(pairs):
     for shape, partner, change in pairs[:5]:
-        before, after = (
-            Shape(own).seen_from(geometry.centroid(shape)).uncertainty() for own in (shape, partner)
-        )
+        before, after = (Shape(own).seen_from(geometry.centroid(shape)).uncertainty() for own in (shape, partner))
         assert change == pytest.approx(abs(after - before))
 
 
@@ -55,9 +54,7 @@ def test_pairs_have_their_level_and_sizes_and_never_repeat():
         np.testing.assert_allclose(pair["match"] * 12.5 / 4, pair["studied"])
     assert len({round(geometry.area(pair["studied"]), 6) for pair in made}) == 30
     assert 8 <= sum(pair["has_addition"] for pair in made) <= 22
-    np.testing.assert_array_equal(
-        shapes.shape_pair(np.random.default_rng(0), level=1)["foil"], made[0]["foil"]
-    )
+    np.testing.assert_array_equal(shapes.shape_pair(np.random.default_rng(0), level=1)["foil"], made[0]["foil"])
 
 
 def test_discs_and_squares_are_featureless():
@@ -83,9 +80,7 @@ def test_a_labs_own_drawings(tmp_path, monkeypatch):
     (tmp_path / "notes.txt").write_text("not a picture")
     (tmp_path / "._0.PNG").write_text("left by macOS")
     monkeypatch.setattr(shapes, "CALIBRATION_PAIRS", 40)
-    easy, hard = (
-        shapes.shape_pair(np.random.default_rng(0), level, objects=str(tmp_path)) for level in (5, 1)
-    )
+    easy, hard = (shapes.shape_pair(np.random.default_rng(0), level, objects=str(tmp_path)) for level in (5, 1))
     assert easy["change"] > hard["change"]
     assert geometry.diagonal(easy["studied"]) == pytest.approx(12.5)
 

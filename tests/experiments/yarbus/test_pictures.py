@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from oculab.runner.language.kinds import Mistake
+from PIL import Image
+
 from oculab.analysis.errors import DataError
-from oculab.runner.language.kinds import Mistake
 from oculab.analysis.models.decode.layout import FACE
 from oculab.experiments.yarbus import scenes
 from oculab.experiments.yarbus.pictures import picture
 from oculab.experiments.yarbus.scan_paths import DOT, LINE, draw_scan_path, scan_path
-from PIL import Image
+from oculab.runner.language.kinds import Mistake
 
 RNG = np.random.default_rng(0)
 HEADER = "image,region,left,top,right,bottom\n"
@@ -52,9 +52,7 @@ def test_a_labs_picture_keeps_its_shape_and_its_boxes_become_degrees(folder):
 
 
 def test_the_table_may_be_saved_any_usual_way(folder):
-    text = (
-        "My boxes\n\nImage;Region;Left;Top;Right;Bottom\nP2.jpg;;;;;\n\nC:\\a\\p10.png;Face;20,0;10;60;30\n"
-    )
+    text = "My boxes\n\nImage;Region;Left;Top;Right;Bottom\nP2.jpg;;;;;\n\nC:\\a\\p10.png;Face;20,0;10;60;30\n"
     (folder / "other.csv").write_text(text)
     other = picture(RNG, 2, 2, str(folder), str(folder / "other.csv"))
     assert (other["boxes"] == picture(RNG, 2, 2, str(folder))["boxes"]).all()

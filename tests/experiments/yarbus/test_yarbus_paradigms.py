@@ -3,6 +3,9 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+from support import oculab
+
 from oculab.analysis import load_study
 from oculab.analysis.errors import DataError
 from oculab.analysis.models import decode
@@ -17,8 +20,6 @@ from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
 from oculab.runner.simulation import simulate
 from oculab.runner.watcher import Watcher
-from PIL import Image
-from support import oculab
 
 REFRESH = 1000 / 85
 PARADIGMS = ["yarbus", "yarbus-long", "yarbus-rating", "yarbus-judges"]
@@ -99,9 +100,7 @@ def test_the_eyelink_is_calibrated_every_eight_pictures(tmp_path):
 def test_raters_answer_three_questions_on_every_picture(tmp_path):
     (session,) = simulated(tmp_path, "yarbus-rating").sessions
     trials = session.trials
-    assert (
-        sorted(trials["image"]) == [f"scene-{number:02}" for number in range(1, 65)] != list(trials["image"])
-    )
+    assert sorted(trials["image"]) == [f"scene-{number:02}" for number in range(1, 65)] != list(trials["image"])
     ratings = trials[list(viewing.RATED_TASKS)]
     assert 0 < ratings.isna().mean(axis=None) < 0.15
     assert 1 <= ratings.min(axis=None) < ratings.max(axis=None) <= 6
@@ -126,12 +125,7 @@ def test_judges_see_the_recorded_paths_each_once_and_in_their_own_order(judges, 
     assert not trials.duplicated(["participant", "viewer", "image"]).any()
     assert trials.groupby("participant")["picture"].agg(frozenset).nunique() == 2
     assert (
-        len(
-            trials.merge(
-                viewers.trials.rename(columns={"participant": "viewer"})[["viewer", "image", "task"]]
-            )
-        )
-        == 24
+        len(trials.merge(viewers.trials.rename(columns={"participant": "viewer"})[["viewer", "image", "task"]])) == 24
     )
     shown = trials.iloc[0]
     source = next(session for session in viewers.sessions if session.meta["participant"] == shown["viewer"])
@@ -151,9 +145,7 @@ def test_measured_features_are_those_of_the_planned_scan_path(tmp_path, monkeypa
 
     monkeypatch.setattr(viewing.Viewer, "scan", spy)
     study = simulated(tmp_path, "yarbus", max_trials=3, **{"observer.lapses": 0})
-    measured = (
-        tables_of(study, "viewing")["features"].query("window == 'whole'").loc[:, "fixations":"objects"]
-    )
+    measured = tables_of(study, "viewing")["features"].query("window == 'whole'").loc[:, "fixations":"objects"]
     assert measured.to_numpy()[:, :4] == pytest.approx(np.array(planned)[:, :4], rel=0.06)
     assert measured.to_numpy()[:, 4:] == pytest.approx(np.array(planned)[:, 4:], abs=0.05)
 
@@ -207,11 +199,7 @@ def test_check_finds_a_bad_picture_before_the_session(tmp_path):
     (tmp_path / "boxes.csv").write_text("image,region,left,top,right,bottom\n" + rows)
     options = {"pictures": str(tmp_path), **SMALL["yarbus"]}
     trials = simulated(tmp_path / "study", "yarbus", **options).trials
-    assert (set(trials["image"]), set(trials["height"]), set(trials["stand_in"])) == (
-        set("abcd"),
-        {16},
-        {False},
-    )
+    assert (set(trials["image"]), set(trials["height"]), set(trials["stand_in"])) == (set("abcd"), {16}, {False})
     (tmp_path / "d.png").write_text("not a picture")
     with pytest.raises(UserError, match=r"d\.png cannot be read"):
         simulated(tmp_path / "never", "yarbus", **options)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from oculab.analysis.models.decode.measures import viewings
-from oculab.experiments.yarbus.scan_paths import DOT
 from PIL import Image
 from support import screenshots
+
+from oculab.analysis.models.decode.measures import viewings
+from oculab.experiments.yarbus.scan_paths import DOT
 
 pytestmark = pytest.mark.window
 
@@ -37,9 +38,7 @@ def test_yarbus_long_shows_a_grey_scene_24_deg_square(x_display, tmp_path):
     assert_box(view, drawn, 0, 24, 24)
     assert np.ptp(view.pixels, axis=2).max() == 0
     rows, columns = np.nonzero(drawn)
-    shown = Image.fromarray(
-        view.pixels[rows.min() : rows.max(), columns.min() : columns.max(), 0].astype("u1")
-    )
+    shown = Image.fromarray(view.pixels[rows.min() : rows.max(), columns.min() : columns.max(), 0].astype("u1"))
     stored = Image.fromarray(session.asset(session.trials["picture"][0]))
     assert np.corrcoef(*(np.ravel(image.resize((64, 64))) for image in (shown, stored)))[0, 1] > 0.99
 
@@ -58,9 +57,7 @@ def test_a_judge_sees_dots_on_the_fixations_between_four_buttons(x_display, tmp_
     from oculab.runner.language.paradigm import load_paradigm
     from oculab.runner.simulation import simulate
 
-    simulate(
-        load_paradigm("yarbus", {"images": 4, "viewing": "2 s"}), 1, tmp_path / "viewers", seed=1, jobs=1
-    )
+    simulate(load_paradigm("yarbus", {"images": 4, "viewing": "2 s"}), 1, tmp_path / "viewers", seed=1, jobs=1)
     options = {"study": str(tmp_path / "viewers"), "paths_per_task": 1}
     session, shots = screenshots(x_display, "yarbus-judges", tmp_path, options)
     shot, (viewer,) = shots[1]["judge"][0], load_study(tmp_path / "viewers").sessions

@@ -10,6 +10,7 @@ assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en
 
 import pylink  # noqa: E402
 from eyelink_bench import GREY, WatchedDisplay  # noqa: E402
+
 from oculab.hardware.clock import Clock  # noqa: E402
 from oculab.hardware.eyelink.link import Link  # noqa: E402
 from oculab.hardware.eyelink.setup_screen import run_setup  # noqa: E402

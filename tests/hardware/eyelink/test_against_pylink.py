@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from eyelink_bench import GREY, Bench, WatchedDisplay
+
 from oculab.hardware.eyelink import stream
 from oculab.hardware.eyelink.double import PylinkDouble, connection, data, host
 from oculab.hardware.eyelink.link import Link, import_pylink
@@ -47,9 +48,7 @@ def test_the_double_has_only_the_librarys_names():
 
 def test_all_17_callbacks_take_the_librarys_arguments():
     base = import_pylink().EyeLinkCustomDisplay
-    assert (
-        set(public(SetupScreen)) == set(public(base)) - {"draw_cross_hair"} and len(public(SetupScreen)) == 17
-    )
+    assert set(public(SetupScreen)) == set(public(base)) - {"draw_cross_hair"} and len(public(SetupScreen)) == 17
     for name in public(SetupScreen):
         ours, theirs = (inspect.signature(getattr(kind, name)).parameters for kind in (SetupScreen, base))
         assert len(ours) == len(theirs), name
@@ -61,9 +60,7 @@ def test_codes_are_the_librarys():
     names = "SAMPLE_TYPE", "LOSTDATAEVENT", "MISSING_DATA", "STARTBLINK", "ABORT_EXPT"
     assert list(ours) == [getattr(pylink, name) for name in names]
     keys = {"return": "ENTER_KEY", "escape": "ESC_KEY", "f1": "F1_KEY", "f10": "F10_KEY", "pageup": "PAGE_UP"}
-    keys |= {"pagedown": "PAGE_DOWN"} | {
-        way: f"CURS_{way.upper()}" for way in ("up", "down", "left", "right")
-    }
+    keys |= {"pagedown": "PAGE_DOWN"} | {way: f"CURS_{way.upper()}" for way in ("up", "down", "left", "right")}
     assert all(_KEY_CODES[key] == getattr(pylink, name) for key, name in keys.items())
 
 

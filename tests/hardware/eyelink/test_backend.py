@@ -9,6 +9,8 @@ import pytest
 from eyelink_bench import GREY, SCREEN, Bench, WatchedDisplay, path_of_gaze
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
+
 from oculab.analysis.recording import read_recording
 from oculab.hardware.clock import VirtualClock
 from oculab.hardware.colour import WHITE
@@ -20,7 +22,6 @@ from oculab.hardware.eyelink.double.connection import Connection
 from oculab.hardware.eyelink.transfer import new_host_name, receive
 from oculab.hardware.scene import Circle, Item, Rectangle
 from oculab.hardware.tracker_settings import TrackerSettings
-from pydantic import ValidationError
 
 
 def ready(folder, **options):
@@ -132,11 +133,7 @@ def test_lost_data_leaves_a_gap_and_is_logged(tmp_path):
 
 @pytest.mark.parametrize(
     ("fault", "words", "within"),
-    [
-        ("link_loss", "link .* is down", 120),
-        ("silence", "no sample for", 600),
-        ("stopped_recording", "stopped", 120),
-    ],
+    [("link_loss", "link .* is down", 120), ("silence", "no sample for", 600), ("stopped_recording", "stopped", 120)],
 )
 def test_a_dead_link_is_noticed_and_the_file_can_be_had(tmp_path, monkeypatch, fault, words, within):
     monkeypatch.setattr("oculab.hardware.eyelink.service.Clock", VirtualClock)
@@ -153,9 +150,7 @@ def test_a_dead_link_is_noticed_and_the_file_can_be_had(tmp_path, monkeypatch, f
     if "error" in last:
         fetch(bench.settings, last["host_name"], tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["tracker-double.asc"]
-    assert {"TRIALID 1", "TRIAL_RESULT 0"} <= set(
-        read_recording(tmp_path / "tracker-double.asc").messages.text
-    )
+    assert {"TRIALID 1", "TRIAL_RESULT 0"} <= set(read_recording(tmp_path / "tracker-double.asc").messages.text)
 
 
 @pytest.mark.parametrize("fault", ["link_loss", "silence"])
@@ -232,13 +227,7 @@ def test_messages_are_dated_at_the_refresh_and_suit_data_viewer(tmp_path):
         flips.append(bench.display.swap())
         bench.clock.wait_until(flips[-1] + 6)
         bench.tracker.shown(state, scene, flips[-1])
-    row = {
-        "valid": False,
-        "failure": "too slow",
-        "latency": float("nan"),
-        "name": "Zoë\n",
-        "angle": 0.1 + 0.2,
-    }
+    row = {"valid": False, "failure": "too slow", "latency": float("nan"), "name": "Zoë\n", "angle": 0.1 + 0.2}
     bench.tracker.end_trial(row, scenes[:2])
     table = messages(bench)
     texts = list(table.text)
@@ -348,8 +337,7 @@ def test_probe_measures_the_link(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("module", "words"),
-    [(None, "not installed.*`eyelink` extra"), (types.ModuleType("pylink"), "not SR Research's")],
+    ("module", "words"), [(None, "not installed.*`eyelink` extra"), (types.ModuleType("pylink"), "not SR Research's")]
 )
 def test_a_missing_or_wrong_pylink_is_named(monkeypatch, module, words):
     monkeypatch.setitem(sys.modules, "pylink", module)
@@ -368,8 +356,7 @@ def test_there_is_no_default_address_and_a_dummy_is_no_link(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "wrong",
-    [{"address": ""}, {"address": "127.0.1"}, {"rate": "300 Hz"}, {"double": {}}, {"commands": ["a\nb"]}],
+    "wrong", [{"address": ""}, {"address": "127.0.1"}, {"rate": "300 Hz"}, {"double": {}}, {"commands": ["a\nb"]}]
 )
 def test_wrong_settings_are_refused(wrong):
     with pytest.raises(ValidationError):

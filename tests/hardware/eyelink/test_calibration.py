@@ -3,6 +3,7 @@ import signal
 import numpy as np
 import pytest
 from eyelink_bench import Bench
+
 from oculab.hardware.display import Input
 from oculab.hardware.errors import LinkLost, OperatorQuit
 from oculab.hardware.eye import Eye
@@ -24,9 +25,7 @@ def test_calibration_and_validation_show_every_target(tmp_path, points):
     assert 0 < record["mean_error"] <= record["max_error"] < 0.6
     validated = np.array([complex(target["x"], target["y"]) for target in record["targets"]])
     assert len(set(validated)) == points
-    assert (validated.real.max(), validated.imag.max()) == pytest.approx(
-        np.degrees(np.arctan([16 / 57, 9 / 57]))
-    )
+    assert (validated.real.max(), validated.imag.max()) == pytest.approx(np.degrees(np.arctan([16 / 57, 9 / 57])))
     calibrated = places(bench.display.scenes) - set(validated)
     assert len(calibrated) == points and all(abs(validated - place).min() < 0.03 for place in calibrated)
     assert bench.logged("host_calibration") == [{"good": True, "text": "calibration_result: 0"}]
@@ -43,9 +42,7 @@ def test_a_poor_calibration_is_stored_and_repeated(tmp_path):
 def test_the_limits_are_the_paradigms(tmp_path):
     bench = Bench(tmp_path, faults={"poor_calibrations": 1}).open().calibrate(limit="4 deg")
     assert len(bench.logged("calibration")) == 1
-    bench = (
-        Bench(tmp_path, faults={"poor_calibrations": 1}).open().calibrate(limit="4 deg", point_limit="2 deg")
-    )
+    bench = Bench(tmp_path, faults={"poor_calibrations": 1}).open().calibrate(limit="4 deg", point_limit="2 deg")
     assert len(bench.logged("calibration")) == 2
 
 
@@ -101,9 +98,7 @@ def test_keys_get_out_of_a_drift_check(tmp_path):
 
 def test_an_operator_sets_up_with_the_keys(tmp_path):
     bench = Bench(tmp_path, operator="keyboard").open()
-    bench.display.press(
-        "return", "up", "return", "c", "escape", *CALIBRATE, "v", "space", 11_000, "return", "escape"
-    )
+    bench.display.press("return", "up", "return", "c", "escape", *CALIBRATE, "v", "space", 11_000, "return", "escape")
     bench.calibrate()
     assert [(result["good"], result["text"]) for result in bench.logged("host_calibration")] == [
         (False, "calibration_result: 27"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from bench import paradigm_of, play
+
 from oculab.analysis import read_recording
 
 PIXELS_PER_DEGREE = 35.2
@@ -31,15 +32,11 @@ def target_saccades(path):
     samples = recording.samples
     for _, block in samples.groupby((samples.time.diff() > 50).cumsum()):
         time = block.time.to_numpy()
-        for event in recording.events.query(
-            "kind == 'saccade' and @time[0] <= start < @time[-1]"
-        ).itertuples():
+        for event in recording.events.query("kind == 'saccade' and @time[0] <= start < @time[-1]").itertuples():
             gaze = (block[f"{event.eye}_x"] + 1j * block[f"{event.eye}_y"]).to_numpy() / PIXELS_PER_DEGREE
             gaze -= gaze[np.searchsorted(time, event.start)]
             if abs(gaze[np.searchsorted(time, event.end)]) > 4:
-                earlier = recording.events.query(
-                    "kind == 'saccade' and amplitude >= 0.5 and end < @event.start"
-                )
+                earlier = recording.events.query("kind == 'saccade' and amplitude >= 0.5 and end < @event.start")
                 start = max([time[0], *(earlier.end + 20)])
                 yield time[time >= start] - start, gaze[time >= start], event.start - start, event.end - start
 

@@ -3,6 +3,7 @@ import pytest
 from bench import paradigm_of, play, trace
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.hardware.display import Input
 from oculab.hardware.eye import Eye
 
@@ -110,12 +111,7 @@ trial:
 
 def test_durations_are_whole_refreshes_and_motion_is_placed_for_when_it_is_seen():
     result = play(TIMED)
-    assert (result.skipped_onset, result.blank_onset, result.again_onset, result.end_onset) == (
-        None,
-        100,
-        110,
-        210,
-    )
+    assert (result.skipped_onset, result.blank_onset, result.again_onset, result.end_onset) == (None, 100, 110, 210)
     assert all(scene.items[0].at == pytest.approx(time / 100) for time, scene in result.shown if scene.items)
 
 
@@ -152,11 +148,7 @@ record: {key: ask.key, time: ask.latency, rating: scale.value, clicked: ask.clic
         ([(99, "f"), (300.5, "x"), (350.5, "j"), (351, "f")], "j", 250.5),
         ([(597, "f")], "f", 497),  # After the next screen was drawn, and before it was seen.
         ([(601, "f")], None, None),
-        (
-            [(120, "space"), (300, "space"), (480, "space")],
-            "space",
-            380,
-        ),  # Only while gaze is held on the spot.
+        ([(120, "space"), (300, "space"), (480, "space")], "space", 380),  # Only while gaze is held on the spot.
         ([(300, "return")], None, None),
     ],
 )
@@ -166,11 +158,7 @@ def test_keys_belong_to_the_state_that_was_on_the_screen(presses, key, time):
 
 
 def test_sliders_and_clicks():
-    drag = [
-        Input(200, "click", "left", -2, -5),
-        Input(220, "move", "", 3, -4),
-        Input(230, "release", "left", 3, -4),
-    ]
+    drag = [Input(200, "click", "left", -2, -5), Input(220, "move", "", 3, -4), Input(230, "release", "left", 3, -4)]
     later = [Input(240, "move", "", -5, -5), Input(300, "key", "return")]
     assert play(KEYS, events=drag + later).rating == pytest.approx(5)
     unsure = play(KEYS, events=[*drag, Input(235, "click", "left", 6.8, -5), *later])
@@ -227,9 +215,7 @@ def test_the_adaptive_detector_is_quicker_and_ignores_noise():
     assert delays["adaptive"] < 7 < 10 < delays["threshold"]
 
 
-_SPANS = st.lists(
-    st.tuples(st.integers(0, 1200), st.integers(1, 200)).map(lambda s: (s[0], s[0] + s[1])), max_size=2
-)
+_SPANS = st.lists(st.tuples(st.integers(0, 1200), st.integers(1, 200)).map(lambda s: (s[0], s[0] + s[1])), max_size=2)
 _MOVES = st.lists(
     st.tuples(st.integers(300, 1000), st.complex_numbers(min_magnitude=0.1, max_magnitude=12)), max_size=3
 )

@@ -5,13 +5,14 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
+from support import oculab
+
 from oculab.runner.catalogue import built_in_paradigms
 from oculab.runner.errors import FileProblems, UserError
 from oculab.runner.language.paradigm import draft_paradigm, load_paradigm, parse_overrides
 from oculab.runner.rehearsal import rehearse
 from oculab.runner.rigs import load_rig, screen_for
-from PIL import Image
-from support import oculab
 
 GOOD = """\
 parameters:
@@ -167,24 +168,15 @@ def test_files_as_people_save_them(tmp_path, saved):
 
 
 def test_words_that_yaml_would_change_stay_text(tmp_path):
-    (tmp_path / "p.yaml").write_text(
-        GOOD.replace("  factors:\n", "  factors:\n    word: [no, on, 007, 1:30]\n")
-    )
+    (tmp_path / "p.yaml").write_text(GOOD.replace("  factors:\n", "  factors:\n    word: [no, on, 007, 1:30]\n"))
     assert load_paradigm(tmp_path / "p.yaml").spec.design.factors["word"] == ["no", "on", "007", "1:30"]
 
 
 def test_a_variant_states_only_the_difference_and_mistakes_name_their_own_file(tmp_path):
     (tmp_path / "base.yaml").write_text(GOOD)
-    (tmp_path / "v.yaml").write_text(
-        "extends: base.yaml\ndesign: {repeats: 3}\nrecord: {latency: null, key: go.key}"
-    )
+    (tmp_path / "v.yaml").write_text("extends: base.yaml\ndesign: {repeats: 3}\nrecord: {latency: null, key: go.key}")
     spec = load_paradigm(tmp_path / "v.yaml", parse_overrides(["eccentricity=4 deg"])).spec
-    assert (spec.name, spec.design.blocks.raw, spec.design.repeats.raw, list(spec.record)) == (
-        "v",
-        2,
-        3,
-        ["key"],
-    )
+    assert (spec.name, spec.design.blocks.raw, spec.design.repeats.raw, list(spec.record)) == ("v", 2, 3, ["key"])
     assert spec.parameters == {"eccentricity": "4 deg"}
     with pytest.raises(UserError, match="Did you mean 'eccentricity'"):
         load_paradigm(tmp_path / "v.yaml", {"excentricity": "4 deg"})
@@ -196,9 +188,7 @@ def test_a_variant_states_only_the_difference_and_mistakes_name_their_own_file(t
 
 
 def test_every_picture_of_a_trial_list_is_opened(tmp_path):
-    (tmp_path / "list.csv").write_text(
-        "My trials\n\nName;Size (deg)\n" + "".join(f"p{n};1,5\n" for n in range(120))
-    )
+    (tmp_path / "list.csv").write_text("My trials\n\nName;Size (deg)\n" + "".join(f"p{n};1,5\n" for n in range(120)))
     for number in set(range(120)) - {77}:
         Image.new("L", (4, 4)).save(tmp_path / f"p{number}.png")
     (tmp_path / "p101.png").write_text("no picture")
@@ -210,13 +200,7 @@ def test_every_picture_of_a_trial_list_is_opened(tmp_path):
 
 def test_check_counts_trials_and_notes_rounding_and_gamut():
     output = oculab("check", "saccade-target-middle", "--set", "feedback_duration=101 ms")
-    for words in (
-        "720 trials",
-        "600 trials",
-        "101 ms becomes 9 refreshes, 105.9 ms",
-        "outside sRGB",
-        " min.",
-    ):
+    for words in ("720 trials", "600 trials", "101 ms becomes 9 refreshes, 105.9 ms", "outside sRGB", " min."):
         assert words in output
 
 
@@ -230,9 +214,7 @@ def test_the_schema_accepts_the_built_in_paradigms_and_no_unknown_key():
 
 def _trails(value, trail=()):
     yield trail
-    for key, item in (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    ):
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         yield from _trails(item, (*trail, key))
 
 
@@ -276,9 +258,7 @@ def _mutation_is_handled(folder, name, data):
         assert str(error)
 
 
-_SUBJECTS = st.sampled_from(
-    ["saccade-contrast", "contrast-threshold", "antisaccade", "dot-motion", "reward-capture"]
-)
+_SUBJECTS = st.sampled_from(["saccade-contrast", "contrast-threshold", "antisaccade", "dot-motion", "reward-capture"])
 
 
 @given(_SUBJECTS, st.data())

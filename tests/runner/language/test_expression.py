@@ -1,17 +1,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.runner.language import kinds
 from oculab.runner.language.expression import Expression
 from oculab.runner.language.kinds import Mistake
 
 VALUES = {"speed": 0.0084, "gone": None, "pair": ["red", "blue"], "n": 3}
-KINDS = {
-    "speed": kinds.SPEED,
-    "gone": kinds.TIME,
-    "pair": kinds.Kind("list", item=kinds.TEXT),
-    "n": kinds.NUMBER,
-}
+KINDS = {"speed": kinds.SPEED, "gone": kinds.TIME, "pair": kinds.Kind("list", item=kinds.TEXT), "n": kinds.NUMBER}
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,9 @@ import numpy as np
 import psutil
 import pytest
 from lab_bench import wait_for
+from PIL import Image
+from playwright.sync_api import expect
+
 from oculab.analysis import load_session
 from oculab.analysis.session_format import read_lines
 from oculab.hardware.clock import Clock
@@ -23,8 +26,6 @@ from oculab.runner.operator.watcher import OperatorPage
 from oculab.runner.rigs import load_rig, screen_for
 from oculab.runner.session import run_session
 from oculab.runner.watcher import Watcher
-from PIL import Image
-from playwright.sync_api import expect
 
 PARADIGM = """
 title: Looking <b>right</b>
@@ -116,9 +117,11 @@ def test_the_page_shows_the_run_and_commands_it(page, link, start, tmp_path):
             expect(page.locator("#windows polygon")).to_have_count(1)
             (tmp_path / "scene.png").write_bytes(ask(link, "GET", "scene.png")[1])
             scene = Image.open(tmp_path / "scene.png")
-            assert scene.getpixel(
-                (x / screen["width"] * scene.width, y / screen["height"] * scene.height)
-            ) == (255, 0, 0)
+            assert scene.getpixel((x / screen["width"] * scene.width, y / screen["height"] * scene.height)) == (
+                255,
+                0,
+                0,
+            )
 
             page.click("#note")  # It asks for a pause.
             expect(page.locator("#said")).to_contain_text("will pause")
@@ -152,9 +155,7 @@ def test_the_page_shows_the_run_and_commands_it(page, link, start, tmp_path):
 def test_only_the_operator_is_served(link):
     port, token = urlsplit(link.address).port, urlsplit(link.address).path
     assert [
-        each.laddr.ip
-        for each in psutil.Process(link.process.pid).net_connections()
-        if each.status == "LISTEN"
+        each.laddr.ip for each in psutil.Process(link.process.pid).net_connections() if each.status == "LISTEN"
     ] == ["127.0.0.1"]
     assert ask(link, "GET", "")[0] == ask(link, "GET", "state", Host="localhost:9000")[0] == 200
     refused = [

@@ -5,6 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from PIL import Image, ImageFilter
+from publishing import SACCADES, edit_lines, imported, run
+from support import oculab
+
 from oculab.analysis import load_session
 from oculab.analysis.bids import export_bids
 from oculab.hardware.rig import Screen
@@ -13,9 +17,6 @@ from oculab.runner import player
 from oculab.runner.errors import UserError
 from oculab.runner.player import write_page
 from oculab.runner.replay import paradigm_of, replay, stored_attempts
-from PIL import Image, ImageFilter
-from publishing import SACCADES, edit_lines, imported, run
-from support import oculab
 
 GALLERY = """
 background: gray
@@ -106,9 +107,7 @@ def test_gaze_windows_and_velocity_are_where_the_samples_say(page, saccades, tmp
     def angles(colour):
         """Of the overlay's pixels of this colour."""
         pixels = np.asarray(canvas(page, "overlay"), int)
-        rows, columns = np.nonzero(
-            (np.abs(pixels[..., :3] - colour).max(axis=2) < 50) & (pixels[..., 3] > 200)
-        )
+        rows, columns = np.nonzero((np.abs(pixels[..., :3] - colour).max(axis=2) < 50) & (pixels[..., 3] > 200))
         depth = pixels.shape[1] * 60 / 40
         offsets = columns + 0.5 - pixels.shape[1] / 2, pixels.shape[0] / 2 - rows - 0.5
         return np.degrees(np.arctan(np.array(offsets) / depth))
@@ -131,9 +130,7 @@ def test_the_controls_find_a_failure_and_say_why(page, saccades, tmp_path):
     page.wait_for_selector(f"body[data-attempt='{first}']")
     page.keyboard.press("ArrowDown")
     page.wait_for_selector(f"body[data-attempt='{second}']")
-    assert f"Attempt {second} failed: too slow. At 40 ms into “go”, 40 ms had passed" in page.inner_text(
-        "#verdict"
-    )
+    assert f"Attempt {second} failed: too slow. At 40 ms into “go”, 40 ms had passed" in page.inner_text("#verdict")
     assert "go + 40.0 ms" in page.inner_text("#readout") and not page.inner_text("#warning")
     page.click("#states td:text-is('go')")
     page.keyboard.press("ArrowRight")
@@ -173,13 +170,9 @@ def test_an_imported_session_plays_without_a_scene(page, tmp_path):
     assert "no gaze" in page.inner_text("#readout") and "imported" in page.inner_text("body")
 
 
-def test_the_page_is_the_same_however_it_is_shared_out_and_can_hold_fewer_attempts(
-    saccades, tmp_path, monkeypatch
-):
+def test_the_page_is_the_same_however_it_is_shared_out_and_can_hold_fewer_attempts(saccades, tmp_path, monkeypatch):
     def listed(**options):
-        text = write_page(saccades.path, tmp_path / "page.html", jobs=1, **options).read_text(
-            encoding="utf-8"
-        )
+        text = write_page(saccades.path, tmp_path / "page.html", jobs=1, **options).read_text(encoding="utf-8")
         return text, [int(number) for number in re.findall(r'"attempt": (\d+)', text)]
 
     whole = listed()

@@ -8,6 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lab_bench import lab_rig, small_screen, wait_for, xdotool
+from PIL import ImageGrab
+from support import OCULAB
+from typer.testing import CliRunner
+
 from oculab.analysis import DataError
 from oculab.hardware.colour import to_levels
 from oculab.hardware.rig import Screen
@@ -17,17 +21,8 @@ from oculab.runner.rigging import photometry
 from oculab.runner.rigging.inspection import Inspection, _colour_table
 from oculab.runner.rigging.rig_file import store_luminance
 from oculab.runner.rigs import load_rig
-from PIL import ImageGrab
-from support import OCULAB
-from typer.testing import CliRunner
 
-SIZES = {
-    "resolution": (800, 600),
-    "width": "40 cm",
-    "height": "30 cm",
-    "distance": "60 cm",
-    "refresh": "85 Hz",
-}
+SIZES = {"resolution": (800, 600), "width": "40 cm", "height": "30 cm", "distance": "60 cm", "refresh": "85 Hz"}
 TABLE = {0: 0.1, 60: 3.0, 120: 15.0, 180: 40.0, 255: 90.0}
 
 
@@ -53,12 +48,7 @@ def test_options_and_prompts_make_the_same_rig(tmp_path):
     assert "`address` has yet to be added" in asked.output
     made = load_rig(tmp_path / "a" / "lab.yaml")
     assert made == load_rig(tmp_path / "b" / "lab.yaml")
-    assert (made.is_lab, made.screen.width, made.screen.distance, made.tracker.kind) == (
-        True,
-        40,
-        60,
-        "eyelink",
-    )
+    assert (made.is_lab, made.screen.width, made.screen.distance, made.tracker.kind) == (True, 40, 60, "eyelink")
     with pytest.raises(UserError, match="exists already"):
         rig("new", tmp_path / "a" / "lab.yaml")
     with pytest.raises(UserError, match=r"tracker\.address"):
@@ -83,10 +73,7 @@ def test_a_check_reports_every_fault_saves_its_protocol_and_fails(tmp_path):
     )
     assert rig("check", path).exit_code == rig("check", path, "--no-tracker").exit_code == 1
     first, second = (json.loads(each.read_text()) for each in sorted(tmp_path.glob("lab-protocols/*/*.json")))
-    failed = [
-        [each["check"] for each in saved["findings"] if each["verdict"] == "failed"]
-        for saved in (first, second)
-    ]
+    failed = [[each["check"] for each in saved["findings"] if each["verdict"] == "failed"] for saved in (first, second)]
     assert failed == [["Tracker", "Markers", "Backup"], ["Markers", "Backup"]]
 
 
@@ -188,9 +175,7 @@ def test_patches_show_their_exact_levels(x_display, tmp_path, verify):
     path, sheet = lab_rig(tmp_path), tmp_path / "sheet.csv"
     store_luminance(path, TABLE)
     screen = load_rig(path).screen
-    levels = (
-        [photometry.level_for(each, screen) for each in photometry.targets(screen)] if verify else [0, 15, 30]
-    )
+    levels = [photometry.level_for(each, screen) for each in photometry.targets(screen)] if verify else [0, 15, 30]
     command = [*OCULAB, "rig", "gamma", "patches", path, "--out", sheet, *["--verify"] * verify]
     with small_screen(x_display) as env, subprocess.Popen(command, env=env) as process:
         try:

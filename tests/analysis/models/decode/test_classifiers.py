@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oculab.analysis.models.decode.classifiers import SHRINKAGE, correlation, lda
-from oculab.analysis.models.decode.decoding import CLASSIFIERS
-from oculab.analysis.models.decode.svm import support_vector_share, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+
+from oculab.analysis.models.decode.classifiers import SHRINKAGE, correlation, lda
+from oculab.analysis.models.decode.decoding import CLASSIFIERS
+from oculab.analysis.models.decode.svm import support_vector_share, svm
 
 
 def problem(seed, trials=60, classes=4, features=5):

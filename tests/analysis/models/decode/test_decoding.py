@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.decode import decode, decoding, fit_table, power, simulate_features
 from oculab.analysis.models.decode.design import KEYS, SCHEMES, codes, find_sets, shuffle_blocks
 from oculab.analysis.report import Report, TooLittleData
-from scipy import stats
 
 
 @pytest.fixture(scope="module")

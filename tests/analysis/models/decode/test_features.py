@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.analysis.models.decode import further_features, paper_features
 from oculab.analysis.models.decode.features import PAPER, SPATIAL, TEMPORAL, within
 from oculab.analysis.models.decode.layout import BODY, FACE, OBJECT

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.decode import agreement, image_subsets, judge_accuracy, summarise, viewing
 from oculab.analysis.models.decode.judges import confusion_correlation, judge_confusion
@@ -36,9 +37,7 @@ def test_images_split_by_question_marks_and_then_by_variance():
 def judged(insight):
     rng = np.random.default_rng(0)
     rows = [
-        (f"j{judge}", task, viewing.judge(rng, task, insight))
-        for judge in range(10)
-        for task in 25 * viewing.TASKS
+        (f"j{judge}", task, viewing.judge(rng, task, insight)) for judge in range(10) for task in 25 * viewing.TASKS
     ]
     table = pd.DataFrame(rows, columns=["participant", "task", "response"])
     return table.assign(viewing_time=10_000.0, simulated_path=True)

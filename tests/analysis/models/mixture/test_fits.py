@@ -6,21 +6,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import softmax
+from scipy.stats import norm
+
 from oculab.analysis import DataError
-from oculab.analysis.models.mixture import (
-    decompose,
-    fit_mixture,
-    fit_time_bins,
-    fit_weights,
-    shared_bins,
-)
+from oculab.analysis.models.mixture import decompose, fit_mixture, fit_time_bins, fit_weights, shared_bins
 from oculab.analysis.models.mixture.fits import INFLUENCES, LEAST_WIDTHS, WEIGHTS, density
 from oculab.analysis.models.mixture.generative import LandingModel
 from oculab.analysis.models.mixture.simulation import draw_people, simulate_trials
 from oculab.analysis.models.mixture.trials import CELL, is_stray
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import softmax
-from scipy.stats import norm
 
 CLEAN = LandingModel(stray_rate=0)
 
@@ -31,11 +26,7 @@ def study(seed, participants, trials, population=CLEAN, **design):
 
 
 def equation_1(x, separation, weights, alpha, beta):
-    parts = (
-        norm.pdf(x, 0, alpha),
-        norm.pdf(x, separation / 2, beta * separation),
-        norm.pdf(x, separation, alpha),
-    )
+    parts = (norm.pdf(x, 0, alpha), norm.pdf(x, separation / 2, beta * separation), norm.pdf(x, separation, alpha))
     return sum(weight * part for weight, part in zip(weights, parts))
 
 
@@ -43,9 +34,7 @@ def best_on_a_grid(x, separation, floors):
     """Brute force: every pair of widths on a fine grid, with long plain EM for the weights."""
     alpha, beta = np.meshgrid(np.geomspace(floors[0], 60, 22), np.geomspace(floors[1], 3, 22))
     alpha, sigma = alpha.reshape(-1, 1), beta.reshape(-1, 1) * separation
-    parts = np.array(
-        [norm.pdf(x, 0, alpha), norm.pdf(x, separation / 2, sigma), norm.pdf(x, separation, alpha)]
-    )
+    parts = np.array([norm.pdf(x, 0, alpha), norm.pdf(x, separation / 2, sigma), norm.pdf(x, separation, alpha)])
     weights = np.full((3, len(alpha), 1), 1 / 3)
     for _ in range(80):
         shares = weights * parts + 1e-300
@@ -87,9 +76,7 @@ def test_the_three_models_and_their_aicc_agree_with_the_equations():
     assert -fits["log_likelihood_full"].sum() == pytest.approx(own, abs=1e-6)
     assert fits["aicc_full"].sum() == pytest.approx(aicc(full, 10), abs=0.01)
     assert fits["delta_aicc_capture_only"].sum() == pytest.approx(aicc(capture, 5) - aicc(full, 10), abs=0.01)
-    assert fits["delta_aicc_global_only"].sum() == pytest.approx(
-        aicc(averaging, 1) - aicc(full, 10), abs=0.01
-    )
+    assert fits["delta_aicc_global_only"].sum() == pytest.approx(aicc(averaging, 1) - aicc(full, 10), abs=0.01)
     first = fits.iloc[0]
     direct = equation_1(x, first["separation"], first[WEIGHTS], first["alpha"], first["beta"])
     assert density(x, fits)[0] == pytest.approx(direct.astype(float))
@@ -139,9 +126,7 @@ def test_strays_order_and_whole_turns_change_nothing():
     trials = study(4, 2, 400)
     strays = trials[:30].assign(landing=np.where(np.arange(30) % 2, -45.1, trials["separation"][:30] + 45.1))
     alone = trials[:30].assign(separation=np.nan)
-    messy = pd.concat([trials.assign(landing=trials["landing"] % 360), strays, alone]).sample(
-        frac=1, random_state=0
-    )
+    messy = pd.concat([trials.assign(landing=trials["landing"] % 360), strays, alone]).sample(frac=1, random_state=0)
     pd.testing.assert_frame_equal(fit_weights(messy), fit_weights(trials))
     assert not is_stray(strays.assign(landing=strays["landing"] * 0.99)).any()
 
@@ -160,9 +145,7 @@ def test_the_decomposition_inverts_the_generative_model(separation, latency, see
         | dict(zip(WEIGHTS, person.weights(task, separation, latency)))
         for task in ("STM", "STT")
     )
-    assert decompose(weights)[INFLUENCES].iloc[0].tolist() == pytest.approx(
-        person.influences(separation, latency)
-    )
+    assert decompose(weights)[INFLUENCES].iloc[0].tolist() == pytest.approx(person.influences(separation, latency))
 
 
 def test_the_decomposition_by_hand():
@@ -206,7 +189,5 @@ def test_the_observer_is_slower_for_wide_and_faint_pairs_and_sometimes_strays():
 
 
 def test_the_generative_model_needs_only_numpy():
-    code = (
-        "import sys, oculab.analysis.models.mixture.generative; print({'pandas', 'numba'} & set(sys.modules))"
-    )
+    code = "import sys, oculab.analysis.models.mixture.generative; print({'pandas', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 from oculab.analysis import DataError
 from oculab.analysis.models.mixture.power import EFFECTS, PARTICIPANTS, TRIALS, simulate_study
 

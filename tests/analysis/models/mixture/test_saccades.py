@@ -2,6 +2,7 @@ import cmath
 
 import numpy as np
 import pytest
+
 from oculab.analysis import DataError, load_session, read_recording
 from oculab.analysis.models.mixture import find_response, measure
 from oculab.analysis.session_writer import RunWriter, create_session
@@ -97,14 +98,7 @@ def test_a_session_s_landings_are_signed_toward_the_distractor_and_every_attempt
     ]
     table = measure(session(tmp_path / "s", rows), {})["saccades"]
     assert table["landing"][:3].tolist() == pytest.approx([20, -15, 5], abs=0.2)
-    assert table["excluded"].tolist() == [
-        "",
-        "",
-        "",
-        "online: too early",
-        "offline: too slow",
-        "offline: no samples",
-    ]
+    assert table["excluded"].tolist() == ["", "", "", "online: too early", "offline: too slow", "offline: no samples"]
     assert table["attempt"].tolist() == [2, 3, 4, 5, 6, 7]
 
 
@@ -119,9 +113,7 @@ def test_a_session_without_valid_trials(tmp_path, rows):
     assert len(measure(session(tmp_path / "s", rows), {})["saccades"]) == len(rows)
 
 
-@pytest.mark.parametrize(
-    ("row", "message"), [({"side": "left"}, "attempt 1 needs"), ({"task": "x"}, "STT or STM")]
-)
+@pytest.mark.parametrize(("row", "message"), [({"side": "left"}, "attempt 1 needs"), ({"task": "x"}, "STT or STM")])
 def test_a_session_that_lacks_the_design_is_named(tmp_path, row, message):
     with pytest.raises(DataError, match=f"s cannot be analysed.*{message}"):
         measure(session(tmp_path / "s", [(row, towards(0))]), {})
@@ -141,9 +133,7 @@ def test_real_target_saccades_are_kept_and_dated_near_the_tracker_s_own_onset(re
         assert (starts - go - found.latency).abs().min() < 6
 
 
-@pytest.mark.parametrize(
-    ("sample", "rule"), [(500, ""), (1100, ""), (1203, "lost data"), (1225, "lost data")]
-)
+@pytest.mark.parametrize(("sample", "rule"), [(500, ""), (1100, ""), (1203, "lost data"), (1225, "lost data")])
 def test_one_lost_sample_matters_only_in_the_response(sample, rule):
     time, x, y = gaze((GO + 200, 8))
     x[sample] = np.nan

@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+
 from oculab.analysis import DataError
 from oculab.analysis.models import mixture
 from oculab.analysis.models.mixture import inference
 from oculab.analysis.models.mixture.simulation import draw_people, simulate_trials
 from oculab.analysis.report import Report
-from scipy import stats
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -98,9 +99,7 @@ def test_the_tests_agree_with_scipy(first):
 
 def test_accuracy_is_a_quarter_of_the_separation_around_each_task_s_goal():
     trials = pd.DataFrame({"task": ["STT", "STT", "STM", "STM", "STT"], "landing": [-15, 16, 44, 0, 0]})
-    trials = trials.assign(
-        participant="a", separation=[60] * 4 + [None], latency=200, report=[0, 359, 30, 46, 90]
-    )
+    trials = trials.assign(participant="a", separation=[60] * 4 + [None], latency=200, report=[0, 359, 30, 46, 90])
     assert mixture.accuracy(trials)[["saccade", "mouse"]].iloc[0].tolist() == [0.5, 0.75]
 
 
@@ -114,9 +113,7 @@ def test_the_contrast_study_against_the_first(first):
     assert report.tables["tests_contrast_latency"]["mean"][:4].mean() == pytest.approx(-9, abs=3)
     between = report.tables["tests_between_studies"].set_index(["task", "separation", "contrast"])
     groups = [
-        table.query("task == 'STM' and separation == 60 and contrast == 0.33").groupby("participant")[
-            "latency"
-        ]
+        table.query("task == 'STM' and separation == 60 and contrast == 0.33").groupby("participant")["latency"]
         for table in (trials, first[0])
     ]
     expected = stats.ttest_ind(*(group.median() for group in groups), equal_var=False)
@@ -129,9 +126,7 @@ def test_a_time_course_that_steepens_with_contrast_is_found():
     names = ["participant", "task", "separation", "contrast", "latency"]
     bins = pd.MultiIndex.from_product(levels, names=names).to_frame(index=False)
     target = 0.5 + 0.002 * np.log(bins["contrast"]) * (bins["latency"] - 200)
-    rows = inference.contrast_time_tests(
-        bins.assign(w_target=target, w_intermediate=1 - target, w_distractor=0)
-    )
+    rows = inference.contrast_time_tests(bins.assign(w_target=target, w_intermediate=1 - target, w_distractor=0))
     assert [row["mean"] for row in rows] == pytest.approx([0.002, 0, -0.002, 0, 0, 0])
 
 
@@ -144,9 +139,7 @@ def test_a_time_course_that_steepens_with_contrast_is_found():
         pytest.param(study(2, 1, 10)[:0], id="no trials"),
         pytest.param(study(2, 2, 10).assign(separation=np.nan), id="no distractor"),
         pytest.param(study(2, 2, 80, **CONTRAST).assign(latency=np.nan), id="no latencies"),
-        pytest.param(
-            study(2, 2, 80, **CONTRAST).query("(task == 'STT') == (participant == '01')"), id="a task each"
-        ),
+        pytest.param(study(2, 2, 80, **CONTRAST).query("(task == 'STT') == (participant == '01')"), id="a task each"),
         pytest.param(study(2, 2, 64, separations=[30]).assign(landing=15.0, latency=190.0), id="constant"),
         pytest.param(study(2, 1, 200, separations=range(10, 110, 10)), id="ten separations"),
         pytest.param(study(2, 1, 20).assign(landing=170), id="all strays"),
@@ -165,9 +158,7 @@ def test_a_spreadsheet_s_table_gives_the_same_weights(tmp_path):
     saved = trials.assign(task=trials["task"].str.lower()).rename(columns=str.title)
     (tmp_path / "t.csv").write_text("My study\n\n" + saved.to_csv(sep=";", decimal=",", index=False))
     mixture.fit_table(tmp_path / "t.csv", report := Report("test"))
-    pd.testing.assert_frame_equal(
-        report.tables["weights"], mixture.fit_weights(trials)[COLUMNS], check_dtype=False
-    )
+    pd.testing.assert_frame_equal(report.tables["weights"], mixture.fit_weights(trials)[COLUMNS], check_dtype=False)
 
 
 @pytest.mark.parametrize(

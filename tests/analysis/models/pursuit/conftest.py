@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+
 from oculab.analysis.models import pursuit
 from oculab.analysis.models.pursuit.model import Bar, respond
 from oculab.analysis.models.pursuit.variability import single_trials
@@ -16,12 +17,7 @@ EARLY = [(700 + length, start, length, 0, length) for length in (200, 400) for s
 def write_session(path, pursuer, *, early=False, repeats=3, seed=0, spoil=None, **meta):
     """A session of the model's pursuit, with a 1 deg saccade in every trial. `spoil` may alter each trial."""
     rng = np.random.default_rng(seed)
-    meta = {
-        "participant": path.name,
-        "session": 1,
-        "source": "simulated",
-        "parameters": {"speed": 8.4},
-    } | meta
+    meta = {"participant": path.name, "session": 1, "source": "simulated", "parameters": {"speed": 8.4}} | meta
     create_session(path, meta)
     writer = RunWriter(path, durable=False)
     cells = itertools.product(range(repeats), EARLY if early else LATE, (45, 135), ("left", "right"))
@@ -30,9 +26,7 @@ def write_session(path, pursuer, *, early=False, repeats=3, seed=0, spoil=None, 
         bar = Bar(duration, start or 0, length if start else 0, turn, tilt, speed, expected)
         response = respond(bar, pursuer, time)
         gaze = single_trials(rng, time, response.vx + 1j * response.vy, 1)[0].cumsum() / 1000
-        gaze += (
-            np.sign(speed) * (1 - np.cos(np.pi * np.clip((time - rng.uniform(300, duration)) / 24, 0, 1))) / 2
-        )
+        gaze += np.sign(speed) * (1 - np.cos(np.pi * np.clip((time - rng.uniform(300, duration)) / 24, 0, 1))) / 2
         x, y = rng.normal([gaze.real, gaze.imag], 0.01)
         row = {"participant": meta["participant"], "session": meta["session"], "block": 1, "attempt": attempt}
         row |= {"practice": False, "valid": True, "failure": None, "motion_onset": 5000.0 * attempt}

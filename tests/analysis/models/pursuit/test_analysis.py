@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models import pursuit
 from oculab.analysis.models.pursuit.model import Pursuer
@@ -50,9 +51,7 @@ def test_a_bar_that_turns_in_view_is_not_analysed(late):
     assert set(late["blank_measures"].groupby(["participant", "blank_duration", "condition"]).size()) == {40}
 
 
-def test_early_blanks_are_tested_by_onset_and_compared_with_late_ones(
-    tmp_path, make_session, join_sessions, late
-):
+def test_early_blanks_are_tested_by_onset_and_compared_with_late_ones(tmp_path, make_session, join_sessions, late):
     early = join_sessions(make_session(tmp_path / f"p{n}", PURSUER, early=True, seed=n) for n in range(2))
     tables = summarised(early, late).tables
     assert set(tables["anova"]["factor"]) == {"blank_start"}
@@ -85,22 +84,13 @@ def test_outliers_are_excluded_with_their_reason(tmp_path, make_session):
 
     tables = pursuit.measure(make_session(tmp_path / "p", PURSUER, repeats=1, spoil=spoil), {})
     reasons = tables["pursuit_trials"].set_index("attempt")["excluded"]
-    expected = {
-        1: "lost gaze",
-        2: "mostly saccades",
-        3: "noise",
-        7: "lost gaze",
-        10: "mistimed",
-        11: "mistimed",
-    }
+    expected = {1: "lost gaze", 2: "mostly saccades", 3: "noise", 7: "lost gaze", 10: "mistimed", 11: "mistimed"}
     assert dict(reasons[reasons != ""]) == expected
     assert len(reasons) == 22 and not tables["blank_measures"]["attempt"].isin(list(expected)).any()
 
 
 def test_two_sessions_of_one_participant_are_pooled(tmp_path, make_session, join_sessions):
-    sessions = [
-        make_session(tmp_path / str(n), PURSUER, repeats=1, participant="p", session=n) for n in (1, 2)
-    ]
+    sessions = [make_session(tmp_path / str(n), PURSUER, repeats=1, participant="p", session=n) for n in (1, 2)]
     tables = summarised(join_sessions(sessions)).tables
     assert set(tables["vertical"]["trials"]) == {8}
     assert tables["model_participants"]["c"].notna().tolist() == [True]
@@ -121,19 +111,13 @@ def test_too_few_trials_give_statements_and_no_test(tmp_path, make_session, join
     ("change", "options", "message"),
     [
         (lambda row: row.pop("tilt"), {}, "needs tilt"),
-        (
-            lambda row: row.update(direction="up"),
-            {},
-            "attempt 1: direction must be left or right, and is 'up'",
-        ),
+        (lambda row: row.update(direction="up"), {}, "attempt 1: direction must be left or right, and is 'up'"),
         (lambda row: row.update(tilt="steep"), {}, "tilt must be a number"),
         (lambda row: None, {"cutoff": 3}, "no option 'cutoff'"),
         (lambda row: None, {"noise_ratio": "high"}, "noise_ratio must be a plain number"),
     ],
 )
-def test_a_session_that_does_not_suit_the_model_is_explained(
-    tmp_path, make_session, change, options, message
-):
+def test_a_session_that_does_not_suit_the_model_is_explained(tmp_path, make_session, change, options, message):
     session = make_session(tmp_path / "p", PURSUER, repeats=1, spoil=lambda row, x, y: change(row))
     with pytest.raises(DataError, match=message):
         pursuit.measure(session, options)

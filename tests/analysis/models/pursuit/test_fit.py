@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.analysis.models.pursuit import power
 from oculab.analysis.models.pursuit.fit import fit_baseline, fit_c, fit_participant
 from oculab.analysis.models.pursuit.measures import CONDITION, Traces, trace_sums
@@ -19,13 +20,7 @@ def sums_of(pursuer, trials, seed=0):
     return trace_sums(design, Traces(TIME, vx, 0 * vx, np.zeros(vx.shape, bool)))
 
 
-@given(
-    st.floats(1, 4),
-    st.floats(0, 1),
-    st.floats(0.6, 1.2),
-    st.floats(60, 180),
-    st.sampled_from([100, 180, 600]),
-)
+@given(st.floats(1, 4), st.floats(0, 1), st.floats(0.6, 1.2), st.floats(60, 180), st.sampled_from([100, 180, 600]))
 def test_the_fit_gives_back_the_parameters(log_c, anticipation, gain, latency, start):
     true, bar = Pursuer(10**log_c, anticipation, gain, latency), Bar(1500, start, 400)
     baseline = fit_baseline(TIME, respond(Bar(), true, TIME).vx)
@@ -36,11 +31,7 @@ def test_the_fit_gives_back_the_parameters(log_c, anticipation, gain, latency, s
 
 
 @pytest.mark.parametrize(
-    ("pursuer", "trials", "note"),
-    [
-        (Pursuer(200), 4, "needs 5 trials"),
-        (Pursuer(200, gain=0), 20, "did not pursue"),
-    ],
+    ("pursuer", "trials", "note"), [(Pursuer(200), 4, "needs 5 trials"), (Pursuer(200, gain=0), 20, "did not pursue")]
 )
 def test_no_c_is_made_up(pursuer, trials, note):
     fits = fit_participant(sums_of(pursuer, trials))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 from oculab.analysis.models.pursuit import statistics
 from oculab.analysis.models.pursuit.measures import (
     CONDITION,
@@ -30,9 +31,7 @@ def test_the_sliding_window_equals_a_rolling_mean():
     vy = np.random.default_rng(0).normal(size=len(TIME))
     centres, means = sliding_mean(TIME, vy)
     assert list(centres) == list(range(210, 1431, 20))
-    assert means == pytest.approx(
-        pd.Series(vy).rolling(141, center=True).mean()[centres.astype(int)].to_numpy()
-    )
+    assert means == pytest.approx(pd.Series(vy).rolling(141, center=True).mean()[centres.astype(int)].to_numpy())
 
 
 def test_a_trial_without_a_blank_is_a_control_only_in_its_own_block():
@@ -65,9 +64,7 @@ def measures():
     table = pd.MultiIndex.from_product(levels, names=names).to_frame(index=False)
     for name in (*statistics.TESTED, "vertical_during", "vertical_after"):
         table[name] = rng.normal(table["blank_duration"] / 500)
-    table["vertical_initial"] = np.where(
-        table["condition"] == "no blank", 2 + 0.1 * (-1) ** table["attempt"], 9
-    )
+    table["vertical_initial"] = np.where(table["condition"] == "no blank", 2 + 0.1 * (-1) ** table["attempt"], 9)
     return table
 
 
@@ -88,12 +85,8 @@ def test_the_bias_is_a_paired_change_in_percent_of_the_no_blank_peak(measures):
 
     cell = "participant == 'b' and blank_duration == 400 and condition == 'rotated'"
     row, trials = statistics.vertical_table(measures).query(cell).iloc[0], measures.query(cell)
-    assert row["p"] == pytest.approx(
-        stats.ttest_rel(trials["vertical_after"], trials["vertical_during"]).pvalue
-    )
-    assert row["percent"] == pytest.approx(
-        100 * (trials["vertical_after"] - trials["vertical_during"]).mean() / 2
-    )
+    assert row["p"] == pytest.approx(stats.ttest_rel(trials["vertical_after"], trials["vertical_during"]).pvalue)
+    assert row["percent"] == pytest.approx(100 * (trials["vertical_after"] - trials["vertical_during"]).mean() / 2)
 
 
 def test_there_is_no_percentage_of_a_peak_that_is_only_noise(measures):
@@ -103,14 +96,10 @@ def test_there_is_no_percentage_of_a_peak_that_is_only_noise(measures):
 
 def test_the_partial_correlation_equals_that_of_the_residuals(measures):
     points = statistics.drop_and_bias(measures, statistics.vertical_table(measures))
-    residuals = points[["drop", "bias"]] - points.groupby("blank_duration")[["drop", "bias"]].transform(
-        "mean"
-    )
+    residuals = points[["drop", "bias"]] - points.groupby("blank_duration")[["drop", "bias"]].transform("mean")
     table = statistics.correlations(points)
     assert list(table["n"]) == [10, 10, 5]
-    assert list(table["r"][:2]) == pytest.approx(
-        [points["drop"].corr(points["bias"]), residuals.corr().iloc[0, 1]]
-    )
+    assert list(table["r"][:2]) == pytest.approx([points["drop"].corr(points["bias"]), residuals.corr().iloc[0, 1]])
 
 
 def test_studies_are_compared_in_pairs_only_if_they_share_participants():

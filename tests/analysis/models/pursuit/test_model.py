@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.pursuit.measures import horizontal_measures, window_mean
 from oculab.analysis.models.pursuit.model import Bar, Pursuer, respond, retinal_posterior
@@ -80,9 +81,7 @@ def test_weights_and_variances_follow_their_equations_in_the_blank():
     expected = extraretinal[599] + (2.87**2 - extraretinal[599]) * elapsed / (elapsed + 200)
     assert extraretinal[600:1000] == pytest.approx(expected)
     assert extraretinal[1000:1300] == pytest.approx(expected[-1], abs=0.01)
-    assert response.retinal_weight[600:1300] == pytest.approx(
-        (extraretinal / (retinal + extraretinal))[600:1300]
-    )
+    assert response.retinal_weight[600:1300] == pytest.approx((extraretinal / (retinal + extraretinal))[600:1300])
     assert (response.retinal_weight[:600] == 1).all()
 
 

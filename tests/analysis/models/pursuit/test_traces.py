@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from oculab.analysis.models.pursuit.traces import catch_up_saccades, pursuit_latency, smooth_velocity
 
 NO_SACCADES = np.empty((0, 2))

@@ -4,10 +4,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+
 from oculab.analysis.models.qlearning import behaviour, power
 from oculab.analysis.models.qlearning.generative import Population, simulate_choices
 from oculab.analysis.models.qlearning.group_tests import condition_tests, correlations, spearman
-from scipy import stats
 
 
 def test_an_observer_can_import_the_generative_half_alone():
@@ -44,9 +45,7 @@ def test_chance_is_judged_in_each_task_and_only_on_enough_answers():
     def person(name, right, wrong):
         return pd.DataFrame({"participant": name, "correct": [True] * right + [False] * wrong})
 
-    answers = pd.concat(
-        [person("just", 165, 135), person("not", 164, 136), person("few", 10, 10)], ignore_index=True
-    )
+    answers = pd.concat([person("just", 165, 135), person("not", 164, 136), person("few", 10, 10)], ignore_index=True)
     learning = answers.assign(
         chosen=np.where(answers.correct, "C", "D"), unchosen=np.where(answers.correct, "D", "C"), reward=1
     )
@@ -81,9 +80,7 @@ def test_too_little_gives_a_note_and_no_number(rows):
 
 
 def test_partial_spearman_is_the_correlation_of_the_ranks_residuals():
-    people = pd.DataFrame(
-        np.random.default_rng(0).lognormal(size=(20, 3)).cumsum(axis=1), columns=list("xyz")
-    )
+    people = pd.DataFrame(np.random.default_rng(0).lognormal(size=(20, 3)).cumsum(axis=1), columns=list("xyz"))
     x, y, z = people.rank().to_numpy().T
     rho = np.corrcoef(*(each - np.polyval(np.polyfit(z, each, 1), z) for each in (x, y)))[0, 1]
     result = spearman(people, "x", "y", "z")
@@ -107,9 +104,7 @@ def test_the_lowest_point_is_the_least_difference_in_slowing():
 def test_a_simulated_study_finds_large_effects():
     effects = {"high_slowing": 60, "low_slowing": 10, "slope": 600}
     p_values, estimates = power.simulate_study(np.random.default_rng(0), 20, 300, effects)
-    assert (
-        max(p_values[name] for name in ("distractor ANOVA", "linear trend", "alpha_high and slowing")) < 0.05
-    )
+    assert max(p_values[name] for name in ("distractor ANOVA", "linear trend", "alpha_high and slowing")) < 0.05
     assert [row["true"] for row in estimates] == [60, 10, 0.2, 0.07, 5]
     assert all(row["low"] < row["estimate"] < row["high"] for row in estimates)
 

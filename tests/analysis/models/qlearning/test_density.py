@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oculab.analysis.models.qlearning import density
 from scipy import stats
 from scipy.special import log_expit, ndtr
+
+from oculab.analysis.models.qlearning import density
 
 BOUNDS = (0.0, 1.5)
 
@@ -17,9 +18,7 @@ def direct_log_likelihood(probits, trials):
     high, low, beta = ndtr(probits[0]), ndtr(probits[-2]), 100 * ndtr(probits[-1])
     q, total = [0.5] * 6, 0.0
     for chosen, unchosen, reward in trials.tolist():
-        total += math.log(
-            math.exp(beta * q[chosen]) / (math.exp(beta * q[chosen]) + math.exp(beta * q[unchosen]))
-        )
+        total += math.log(math.exp(beta * q[chosen]) / (math.exp(beta * q[chosen]) + math.exp(beta * q[unchosen])))
         q[chosen] += (high if reward == 1 else low) * (reward - q[chosen])
     return total
 
@@ -37,10 +36,7 @@ def any_model(rng, size):
 
 
 def derivative(function, point):
-    return (
-        np.array([function(point + step) - function(point - step) for step in 1e-5 * np.eye(len(point))])
-        / 2e-5
-    )
+    return np.array([function(point + step) - function(point - step) for step in 1e-5 * np.eye(len(point))]) / 2e-5
 
 
 @given(st.integers(0, 1000), st.sampled_from([2, 3]), st.lists(st.integers(1, 1300), min_size=1, max_size=3))
@@ -56,9 +52,7 @@ def test_the_logits_of_single_choices_add_up_to_the_likelihood():
     trials, _ = any_trials(np.random.default_rng(0), [80])
     probits = np.array([[-0.5, -2.0, -1.5], [1.0, 0.0, 2.0]])
     logits = density.choice_logits(ndtr(probits) * [1, 1, 100], trials)
-    assert log_expit(logits).sum(axis=1) == pytest.approx(
-        [direct_log_likelihood(row, trials) for row in probits]
-    )
+    assert log_expit(logits).sum(axis=1) == pytest.approx([direct_log_likelihood(row, trials) for row in probits])
 
 
 @given(st.integers(0, 1000), st.sampled_from([2, 3]))
@@ -84,9 +78,7 @@ def test_the_samplers_coordinates_leave_the_papers_posterior_unchanged(size, bou
             + stats.norm.logpdf(people, mean, sd).sum()
             + sum(map(direct_log_likelihood, people, np.split(trials, starts[1:-1])))
         )
-        jacobian = derivative(
-            lambda point, at=coordinates: density.model_parameters(point, *at).ravel(), position
-        )
+        jacobian = derivative(lambda point, at=coordinates: density.model_parameters(point, *at).ravel(), position)
         ours = density.log_density(trials, starts, *coordinates, position)[0]
         differences.append(ours - centred - np.linalg.slogdet(jacobian)[1])
     assert np.ptp(differences) < 1e-6

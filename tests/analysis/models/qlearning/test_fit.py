@@ -3,6 +3,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import optimize, special, stats
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models import qlearning
 from oculab.analysis.models.qlearning import behaviour, comparison, density, model_report, sampling
@@ -13,7 +15,6 @@ from oculab.analysis.models.qlearning.inputs import read_choices
 from oculab.analysis.models.qlearning.power import simulate_learning
 from oculab.analysis.models.qlearning.psis import psis_loo
 from oculab.analysis.report import Report
-from scipy import optimize, special, stats
 
 NAMES = ["alpha_high", "alpha_low", "beta"]
 HEADER = "participant,chosen,unchosen,reward\n"
@@ -51,15 +52,11 @@ def test_the_posterior_matches_plain_importance_sampling_from_the_prior():
     _, table = study(2, 1, 40)
     fit = fit_qlearning(table, cores=1)
     rng = np.random.default_rng(0)
-    probits = rng.normal(size=(100_000, 3)) + rng.uniform(0, 1.5, (100_000, 3)) * rng.normal(
-        size=(100_000, 3)
-    )
+    probits = rng.normal(size=(100_000, 3)) + rng.uniform(0, 1.5, (100_000, 3)) * rng.normal(size=(100_000, 3))
     trials = np.tile(fit.choices.trials, (len(probits), 1))
     weights = special.softmax(density.log_likelihood(probits, trials, np.arange(len(probits) + 1) * 40)[0])
     draws = fit.draws[:, :, 2]
-    assert draws.mean(axis=(0, 1)) == pytest.approx(
-        weights @ probits, abs=0.12 * draws.std(axis=(0, 1)).max()
-    )
+    assert draws.mean(axis=(0, 1)) == pytest.approx(weights @ probits, abs=0.12 * draws.std(axis=(0, 1)).max())
 
 
 def test_a_seed_gives_the_same_draws_on_any_number_of_cores_and_with_timeouts_between():
@@ -82,11 +79,7 @@ def test_a_fit_that_has_not_converged_says_so(known):
     fit = known[2]
     stuck = fit.draws.copy()
     stuck[0, :, -1, 0] += 1
-    for bad in (
-        Fit(fit.choices, stuck, 0),
-        Fit(fit.choices, fit.draws[:, :50], 0),
-        Fit(fit.choices, fit.draws, 500),
-    ):
+    for bad in (Fit(fit.choices, stuck, 0), Fit(fit.choices, fit.draws[:, :50], 0), Fit(fit.choices, fit.draws, 500)):
         report = Report("")
         model_report.warn_unless_converged(report, "all pairs", bad)
         assert "has not converged" in report.parts[0]["text"]
@@ -123,9 +116,7 @@ def test_the_integrated_bic_matches_a_grid(one_rate):
     grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
     weights = special.softmax(stats.norm.logpdf(grid).sum(axis=1))
     data = one_rate.choices.trials, one_rate.choices.starts
-    likelihoods = np.exp(
-        [density.log_likelihood(np.tile(mean + sd * point, (10, 1)), *data)[0] for point in grid]
-    )
+    likelihoods = np.exp([density.log_likelihood(np.tile(mean + sd * point, (10, 1)), *data)[0] for point in grid])
     expected = -2 * np.log(weights @ likelihoods).sum() + 4 * np.log(3000)
     assert comparison.integrated_bic(one_rate) == pytest.approx(expected, abs=0.5)
 
@@ -137,9 +128,7 @@ def test_leave_one_out_equals_arviz():
     groups, older = {"posterior": data, "log_likelihood": data}, sampling.arviz.__version__.startswith("0.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        trace = (
-            sampling.arviz.InferenceData(**groups) if older else sampling.xarray.DataTree.from_dict(groups)
-        )
+        trace = sampling.arviz.InferenceData(**groups) if older else sampling.xarray.DataTree.from_dict(groups)
         theirs = sampling.arviz.loo(trace, pointwise=True, reff=1.0)
     elpd, pareto_k = psis_loo(log_likelihoods)
     near = 1e-9 if older else 0.06  # ArviZ 1 rounds the length of the tail down, not up.
@@ -199,9 +188,7 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(tmp_path):
     (tmp_path / "saved.csv").write_text(
         "Study 1\n\nParticipant;Chosen;Unchosen;Reward\n" + "p;a;b;1,0\n;;;\np;NA;NA;0\np; d;c;0\n" * 5
     )
-    clean, saved = (
-        pack(read_choices(tmp_path / name)).trials.tolist() for name in ("clean.csv", "saved.csv")
-    )
+    clean, saved = (pack(read_choices(tmp_path / name)).trials.tolist() for name in ("clean.csv", "saved.csv"))
     assert clean == saved == [[0, 1, 1], [3, 2, 0]] * 5
 
 
@@ -232,9 +219,7 @@ def test_a_bad_row_is_named(tmp_path, row, message):
     ],
 )
 def test_what_cannot_be_fitted_is_refused(people, trials, settings, message):
-    table = pd.DataFrame(
-        {"participant": np.arange(people).repeat(trials), "chosen": "A", "unchosen": "B", "reward": 1}
-    )
+    table = pd.DataFrame({"participant": np.arange(people).repeat(trials), "chosen": "A", "unchosen": "B", "reward": 1})
     with pytest.raises(DataError, match=message):
         fit_qlearning(table, **settings)
 

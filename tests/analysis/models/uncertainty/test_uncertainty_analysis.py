@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models import uncertainty
 from oculab.analysis.models.uncertainty import roc
@@ -19,7 +21,6 @@ from oculab.analysis.models.uncertainty.summary import estimate
 from oculab.analysis.report import Report
 from oculab.analysis.session import Gaze, load_session
 from oculab.analysis.session_writer import RunWriter, create_session
-from sklearn.metrics import roc_auc_score
 
 MARKER = (10.0, 0.0)
 PATH = [MARKER, (1, 0), (-3, 2), (2, -3), (0, 4)]
@@ -142,9 +143,7 @@ def test_the_fitted_weight_survives_many_unguided_fixations():
     peaks = 4 * np.column_stack([np.cos(angles), np.sin(angles)])
     fixations = rng.normal(0.3 * centroids + 0.7 * peaks, 0.5)
     fixations[500:] = rng.normal(0, 2.5, (1000, 2))
-    value, low, high = roc.interval(
-        centroid_weight(fixations, peaks, centroids, roc.resamples(rng, range(1500)))
-    )
+    value, low, high = roc.interval(centroid_weight(fixations, peaks, centroids, roc.resamples(rng, range(1500))))
     assert low < 0.3 < high
     assert value == pytest.approx(0.3, abs=0.02)
     assert high - low < 0.05
@@ -168,18 +167,8 @@ def recorded(folder, outlines, **changes):
         side = (-1) ** attempt
         place = np.array([*PATH, (9, 9)], float)[np.clip((time - 350) // 250, 0, 5).astype(int)]
         row = {"participant": folder.name, "session": 1, "attempt": attempt, "valid": True, "practice": False}
-        row |= {
-            "failure": None,
-            "studied": writer.store_asset(outline),
-            "shape_x": -4.5 * side,
-            "marker_x": 5.5 * side,
-        }
-        row |= {
-            "level": 1 + attempt % 5,
-            "correct": attempt % 4 > 0,
-            "preview_onset": 100,
-            "test_onset": 1600,
-        }
+        row |= {"failure": None, "studied": writer.store_asset(outline), "shape_x": -4.5 * side, "marker_x": 5.5 * side}
+        row |= {"level": 1 + attempt % 5, "correct": attempt % 4 > 0, "preview_onset": 100, "test_onset": 1600}
         samples = np.column_stack([time, side * (place[:, 0] - 4.5), place[:, 1], time * 0, time])
         writer.commit_attempt(row | changes, {"samples": samples})
     writer.close()
@@ -194,9 +183,7 @@ def reported(*sessions):
 
 
 def test_a_report_from_recorded_gaze(tmp_path, outlines):
-    report, notices = reported(
-        recorded(tmp_path / "a", outlines[:12]), recorded(tmp_path / "b", outlines[:1])
-    )
+    report, notices = reported(recorded(tmp_path / "a", outlines[:12]), recorded(tmp_path / "b", outlines[:1]))
     person = report.tables["participants"].iloc[0]
     assert (person.trials, person.excluded, person.percent_correct) == (12, 0, 75)
     assert person.exploring_fixations == 3

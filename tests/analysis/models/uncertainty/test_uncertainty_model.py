@@ -4,20 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
+from scipy.spatial.distance import cdist
+
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.uncertainty import outline as geometry
 from oculab.analysis.models.uncertainty.edgelets import edgelets_of, entropy
 from oculab.analysis.models.uncertainty.maps import Map
 from oculab.analysis.models.uncertainty.silhouettes import random_shape
-from oculab.analysis.models.uncertainty.strategies import (
-    Shape,
-    Viewer,
-    intended,
-    predicted_fixations,
-    toward_centroid,
-)
-from scipy import stats
-from scipy.spatial.distance import cdist
+from oculab.analysis.models.uncertainty.strategies import Shape, Viewer, intended, predicted_fixations, toward_centroid
 
 SQUARE = np.array([(-4, -4), (4, -4), (4, 4), (-4, 4)], float)
 # The square, with a saw along the middle of its top edge.

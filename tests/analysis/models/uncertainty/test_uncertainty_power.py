@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from oculab.analysis.models.uncertainty import power
 from scipy import stats
+
+from oculab.analysis.models.uncertainty import power
 
 
 def test_a_study_finds_a_large_effect_and_recovers_its_weight(monkeypatch):
