@@ -43,8 +43,8 @@ class Jump(Tracker):
     """1 kHz samples, each of which arrives at its own time. Gaze jumps at `deciding`."""
 
     def __init__(self, clock: Clock, delay: float) -> None:
-        self.clock, self.next = clock, clock.now()
-        self.first, self.deciding = self.next, self.next + round(delay)
+        self.clock, self.deciding = clock, clock.now() + delay
+        self.first = self.next = self.deciding - int(delay)
 
     def samples(self) -> list[Sample]:
         rows, now = [], self.clock.now()
@@ -82,7 +82,9 @@ def bare(window: Window, tracker: Jump, disc: list[visual.Circle], *, spin: bool
 def main() -> None:
     paradigm = stored_paradigm(parse_source(TEXT, "benchmark").data, Path())
     window = Window(screen_for(paradigm, load_rig("simulated")), Clock())
-    loop, rng = FrameLoop(window, Tracker(), []), np.random.default_rng(1)
+    loop = FrameLoop(window, Tracker(), [])
+    # Each loop meets the same moments, spread evenly over the refresh.
+    phases = (np.random.default_rng(1).permutation(ROUNDS) + 0.5) / ROUNDS
     discs = [visual.Circle(window.psychopy, radius=17, pos=(x, 0), fillColor="white") for x in (-270, 270, 0, 0)]
     results, waited, waits_missed = defaultdict(list), 0, 0
     gc.freeze()
@@ -93,7 +95,7 @@ def main() -> None:
             gc.collect()
             gc.disable()
             window.swap()
-            loop.tracker = tracker = Jump(window.clock, (MOVING + STILL + rng.uniform(4, 8)) * window.period)
+            loop.tracker = tracker = Jump(window.clock, (MOVING + STILL + 4 + phases[number % ROUNDS]) * window.period)
             if name == "Oculab":
                 loop.run(trial, recording := Recording())
                 times = np.array([sample[0] for sample in recording.samples])
@@ -108,9 +110,9 @@ def main() -> None:
             results[name] += [result] * (number >= 3)
     delay = {name: np.mean([each[0] for each in rows]) for name, rows in results.items()}
     for name, rows in results.items():
-        delays, missed = np.array(rows).T
+        missed = np.array(rows)[:, 1]
         print(
-            f"{name:9} loop: {delay[name]:.1f} ms (SE {delays.std() / ROUNDS**0.5:.1f}); timed and moving stimuli "
+            f"{name:9} loop: {delay[name]:.1f} ms; timed and moving stimuli "
             f"missed {1000 * missed.sum() / (ROUNDS * (MOVING + STILL + 1)):.1f} refreshes in 1,000"
         )
     print(f"Oculab is {delay['usual'] / delay['Oculab']:.2f}x quicker than the usual loop (target 2x); no sample lost")

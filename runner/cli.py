@@ -47,7 +47,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A Windows console cannot show every character.
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts a background job with SIGINT ignored.
+        signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name="oculab")
     except (UserError, DataError, HardwareError) as error:

@@ -39,7 +39,7 @@ def test_the_runner_and_hardware_name_no_study():
 
 
 @pytest.mark.parametrize(
-    ("command", "heavy"), [("list", "numpy pydantic"), ("check antisaccade", "pandas psychopy scipy pyarrow")]
+    ("command", "heavy"), [("list", "numpy yaml"), ("check antisaccade", "pandas psychopy scipy pyarrow")]
 )
 def test_quick_commands_import_nothing_heavy(command, heavy):
     done = subprocess.run(

@@ -30,6 +30,8 @@ def describe_tracker(meta: Record, events: list[Record]) -> Device:
         found = re.search(r"^EYELINK [^\n:]*?v\d+(\.\d+)*", "\n".join(meta["recording"]["header"]), re.M)
         return Device("SR Research", firmware=found[0] if found else "")
 
+    events = [event for event in events if "model" in event]  # Whatever else is unrecorded shows as a gap.
+
     def each_run(template: str) -> str:
         return " and ".join(dict.fromkeys(template.format_map(event) for event in events))
 

@@ -87,7 +87,7 @@ def test_patience_stretches_deadlines_and_not_durations():
     assert (result.valid, result.go_onset) == (True, 500)
 
 
-@pytest.mark.parametrize(("latch", "longest"), [("late", 10 + 1.2), ("early", 20)])
+@pytest.mark.parametrize(("latch", "longest"), [("late", 10 + 1), ("early", 20)])
 def test_delay_from_the_deciding_sample_to_the_refresh(latch, longest):
     results = [play(SACCADE, trace((700 + phase, 8)), latch=latch) for phase in range(10)]
     delays = [result.flight_onset - (result.go_onset + result.detected + 2) for result in results]
@@ -193,7 +193,7 @@ record: {dwell: right.dwell, entered: right.entered - view.start}
     result = play(text, trace((0, 10, 500)))
     assert (result.dwell, result.entered) == pytest.approx((200, 200), abs=1)
     ages = [time - scene.items[0].at.real * 50 for time, scene in result.shown[2:49]]
-    assert max(ages) <= 2 + 1.2 + 1  # The link, the margin and a sample.
+    assert max(ages) <= 2 + 1 + 1  # The link, the margin and a sample.
 
 
 def test_an_attempt_cannot_outlast_the_time_limit():

@@ -69,7 +69,7 @@ def test_blinks_and_gaps_count_from_the_hold_until_the_landing(start, rule, drop
 
 
 def session(path, rows, parameters=None, deadline_factor=1):
-    create_session(path, {"parameters": parameters or {}})
+    create_session(path, {"participant": "p", "session": 1, "source": "simulated", "parameters": parameters or {}})
     writer = RunWriter(path, durable=False)
     writer.log("run", deadline_factor=deadline_factor)
     for attempt, (row, movements) in enumerate(rows, start=1):
