@@ -5,14 +5,15 @@ from functools import cache
 
 import numpy as np
 
+from ...hardware import scene
 from ...hardware.colour import Colour
-from ...hardware.scene import Dots, Item, Scene
+from ...hardware.scene import Item, Scene
 from ..language.expression import LIVE, RESULT
 from ..language.fields import expressions
 from ..language.kinds import Mistake
 from ..language.scope import Scope
 from ..language.states import State
-from ..language.stimuli import Brush, items_of
+from ..language.stimuli import Brush, Dots, items_of
 
 
 class Stage:
@@ -22,6 +23,7 @@ class Stage:
         self._paint = cache(lambda value: scope.paint(value, white))
         self.background = self._paint(spec.background(scope))
         self.foreground = self._paint(spec.foreground(scope))
+        self._uses = self._find_uses()
         self._fixed: dict[tuple[str, Colour], tuple[Item, ...]] = {}
 
     def is_live(self, name: str) -> bool:
@@ -34,12 +36,24 @@ class Stage:
         return max([*ranks, state.background.rank if state.background else 0]) < RESULT
 
     def follows_gaze(self, name: str) -> bool:
-        pending = [used for _, expression in expressions(self._stimuli[name]) for used in expression.names]
-        while pending and "gaze" not in pending:
-            pending = [
-                inner for used in pending if used in self._scope.formulas for inner in self._scope.formulas[used].names
-            ]
-        return bool(pending)
+        return "gaze" in self._uses[name]
+
+    def moves_by_itself(self, name: str) -> bool:
+        """Whether a live stimulus can change without the hand, which alone moves a slider or the mouse."""
+        return self._stimuli[name].has_part(Dots) or any(
+            used in ("now", "t", "gaze") or used.endswith((".dwell", ".entered", ".first_latency", ".first_landing"))
+            for used in self._uses[name]
+        )
+
+    def _find_uses(self) -> dict[str, set[str]]:
+        """The names on which each live stimulus depends, through any definitions."""
+        formulas, uses = self._scope.formulas, {}
+        for name in filter(self.is_live, self._stimuli):
+            found = pending = {used for _, expression in expressions(self._stimuli[name]) for used in expression.names}
+            while pending := {inner for used in pending if used in formulas for inner in formulas[used].names} - found:
+                found = found | pending
+            uses[name] = found
+        return uses
 
     def items(self, name: str, background: Colour | None = None) -> tuple[Item, ...]:
         key = name, background or self.background
@@ -54,9 +68,9 @@ class Stage:
             raise
         if stimulus.rank < RESULT:
             self._fixed[key] = items
-        elif stimulus.animated:
+        elif stimulus.rank == LIVE:
             age = self._scope["t"] or 0.0
-            items = tuple(item._replace(age=age) if isinstance(item.shape, Dots) else item for item in items)
+            items = tuple(item._replace(age=age) if isinstance(item.shape, scene.Dots) else item for item in items)
         return items
 
     def scene(self, state: State) -> Scene:

@@ -55,7 +55,7 @@ class Trial:
     def aim(self, refresh: float) -> None:
         """The next refresh is expected at this time."""
         self._refresh, visit = refresh, self.visit
-        if self._is_live:
+        if self._moves or (self._is_live and visit.start is None):
             self._scene = None
         if visit.start is None:
             return
@@ -168,7 +168,7 @@ class Trial:
         self._timers = sorted((way for way in visit.ways if way.spec.by_time), key=lambda way: way.after)
         self._deadline, self._scene = inf, None
         live = [name for name in state.show if self.stage.is_live(name)] if state else []
-        self._is_live = bool(live)
+        self._is_live, self._moves = bool(live), any(map(self.stage.moves_by_itself, live))
         self.follows_gaze = any(self.stage.follows_gaze(name) for name in live)
         """Whether each sample changes the scene."""
         self.awaits_gaze = self.follows_gaze or any(way.spec.by_gaze for way in visit.ways)

@@ -80,14 +80,13 @@ class Stimulus(Settings):
     role: Template | None = None
     """What it means to a simulated observer, such as `fixation`, `goal` or `distractor`."""
 
-    @property
-    def animated(self) -> bool:
-        """Whether it changes although none of its keys does."""
-        return isinstance(self, Dots | Slider) or any(part.animated for part in getattr(self, "parts", ()))
+    def has_part(self, kind: type) -> bool:
+        return isinstance(self, kind) or any(part.has_part(kind) for part in getattr(self, "parts", ()))
 
     @cached_property
     def rank(self) -> int:
-        return LIVE if self.animated else max(expression.rank for _, expression in expressions(self))
+        changes = self.has_part(Dots) or self.has_part(Slider)  # Although none of their keys does.
+        return LIVE if changes else max(expression.rank for _, expression in expressions(self))
 
     def shapes(self, brush: Brush) -> Iterator[Item]:
         """Its items, about its own centre. Their names are suffixes."""

@@ -6,41 +6,15 @@ from pathlib import Path
 
 import psutil
 import pytest
+import unruly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import oculab
 
 from oculab.analysis import load_session, load_study
 from oculab.runner import load_paradigm, load_rig, run_session
-from oculab.runner.observers import Observer
 from oculab.runner.replay import disagreements
 from oculab.runner.watcher import Watcher
-
-
-class Unruly(Observer):
-    """Ignores the screen. Each habit is the mean time between two of its acts, in ms."""
-
-    def __init__(self, rng, saccade=0, blink=0, key=0, click=0, offset=0):
-        super().__init__(rng)
-        self.habits, self.offset = {"saccade": saccade, "blink": blink, "key": key, "click": click}, offset
-
-    def before_trial(self, trial, schedule):
-        super().before_trial(trial, schedule)
-        self.eye.saccade(self.eye.time, self.offset)
-        for habit in filter(self.habits.get, self.habits):
-            self.act(habit)
-
-    def act(self, habit):
-        time = self.eye.time + 1 + self.rng.exponential(self.habits[habit])
-        place = complex(*self.rng.normal(0, 5, 2)) * (self.rng.random() < 0.5)
-        acts = {
-            "saccade": lambda: self.eye.saccade(time, place),
-            "blink": lambda: self.eye.blink(time),
-            "key": lambda: self.press(time, "left"),
-            "click": lambda: self.click(time, place),
-        }
-        acts[habit]()
-        self.eye.at(time, lambda: self.act(habit))
 
 
 def survive(folder, base, habits, seed=1):
@@ -48,7 +22,7 @@ def survive(folder, base, habits, seed=1):
 extends: {base}
 time_limit: 8 s
 design: {{blocks: 1, practice: 0, max_attempts: 2, repeats: 1, {SMALL[base]}}}
-observer: {{code: '{Path(__file__).as_posix()}:Unruly', with: {habits}}}
+observer: {{code: '{Path(unruly.__file__).as_posix()}:Unruly', with: {habits}}}
 """)
     outcome = run_session(
         load_paradigm(folder / "p.yaml"), load_rig("headless"), "p", folder / "s", seed=seed, virtual=True
