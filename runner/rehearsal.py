@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import cycle, islice
 from math import inf
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..hardware.geometry import Projection
 from ..hardware.rig import Screen
 from ..hardware.scene import Item
 from .bounds import overhang
+from .catalogue import built_in_paradigms
 from .engine.stage import Stage
 from .engine.trial import Trial
 from .engine.visit import Visit
@@ -47,8 +49,8 @@ class Rehearsal:
 def rehearse(paradigm: Paradigm, screen: Screen) -> Rehearsal:
     """Raise every mistake that is found, together with those already known."""
     walker = _Walker(paradigm, screen)
-    observer = paradigm.spec.observer
-    if observer.options or not (observer.code or "").startswith("oculab.experiments."):  # Ours are slow to import.
+    stated_in = {Path(place.file) for trail, place in paradigm.source.places.items() if trail[:1] == ("observer",)}
+    if not stated_in <= set(built_in_paradigms().values()):  # Ours are tested, and some are slow to import.
         with walker.at(("observer",)):
             make_observer(paradigm, Identity(0, "check", 1, 1))
     with walker.at(("phases",) if paradigm.spec.phases else ("design",)):

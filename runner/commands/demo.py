@@ -12,7 +12,7 @@ from .analysing import analyse
 from .options import paradigm_from
 from .running import run_and_tell, simulate
 
-PARTICIPANTS, LIVE_TRIALS, TRIALS = 4, 3, 200
+PARTICIPANTS, LIVE_TRIALS, TRIALS = 3, 3, 300
 
 
 def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-demo")) -> None:

@@ -79,7 +79,7 @@ def _exclusions(attempts: pd.DataFrame, report: Report) -> None:
     kept = attempts["excluded"] == ""
     outcome = attempts["excluded"].mask(kept, "kept").mask(kept & is_stray(attempts), "kept, but stray")
     counts = attempts.assign(outcome=outcome).groupby(["participant", "task", "outcome"]).size()
-    report.data("exclusions", counts.rename("trials").reset_index())
+    report.data("outcomes", counts.rename("trials").reset_index())
     strays = (outcome == "kept, but stray").sum()
     report.text(
         f"Trials kept: {kept.sum():,} of {len(attempts):,}. Participants: "

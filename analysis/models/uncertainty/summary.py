@@ -204,7 +204,7 @@ def _behaviour(tables: Tables, report: Report) -> None:
         report.text(f"Across {len(means)} participants, amplitude and dwell time correlate at r = {r:.2f}.")
     reasons = viewings[viewings.excluded != ""].groupby(["participant", "excluded"]).size()
     if len(reasons):
-        report.table("exclusions", reasons.reset_index(name="trials"), "Trials left out of the strategy analysis.")
+        report.table("left_out", reasons.reset_index(name="trials"), "Trials left out of the strategy analysis.")
     levels = viewings.groupby(["participant", "level"]).correct.agg(trials="size", percent_correct="mean")
     levels = levels.assign(percent_correct=100 * levels.percent_correct).reset_index()
     report.data("accuracy", levels)
