@@ -1,5 +1,6 @@
 """What a paradigm brings besides its YAML: Python code and pictures. Only a run or a check loads them."""
 
+import io
 import sys
 import traceback
 from functools import cache, lru_cache
@@ -58,14 +59,22 @@ def generate(scope: Scope, key: tuple[Any, ...], known: dict[str, Values] | None
     return values
 
 
-@lru_cache(maxsize=8)
 def read_picture(path: Path) -> np.ndarray:
     """As a viewer program shows it: upright, in RGB or RGBA of uint8."""
     try:
-        with Image.open(path) as stored:
+        return _decoded(path.read_bytes(), path)
+    except OSError as error:
+        raise Mistake(f"{path} cannot be read: {error.strerror}") from None
+
+
+@lru_cache(maxsize=8)
+def _decoded(content: bytes, path: Path) -> np.ndarray:
+    """Kept by content, so that a file which has changed is never shown as it was."""
+    try:
+        with Image.open(io.BytesIO(content)) as stored:
             image = ImageOps.exif_transpose(stored)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise Mistake(f"{path} cannot be read as a picture: {getattr(error, 'strerror', None) or error}") from None
+        raise Mistake(f"{path} cannot be read as a picture: {str(error).partition(' <_io')[0]}") from None
     if image.mode in ("I", "F"):
         raise Mistake(f"{path} has 32 bits a pixel, whose white is unknown. Save it with 8 or 16")
     if image.mode.startswith("I;16"):
