@@ -1,18 +1,17 @@
 """A real recording as the eye of the EyeLink's test double."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from ..analysis.errors import DataError
-from ..analysis.recording import Recording, read_recording
+from ..analysis.recording import read_recording
+from ..analysis.recording.degrees import block_edges
 from ..hardware.geometry import Projection
 from ..hardware.rig import Geometry
 from ..hardware.tracker import Sample
 
 LONGEST_BACKLOG = 10_000.0  # ms; like a tracker's queue, it forgets what nobody read
-_COORDINATES = re.compile(r"(?:GAZE|DISPLAY)_COORDS[ =]+" + r",? +".join(4 * [r"(-?\d+(?:\.\d+)?)"]))
 
 
 class RecordedGaze:
@@ -28,7 +27,8 @@ class RecordedGaze:
         if not eyes or len(table) < 2 or any(block.units != "gaze" for block in recording.blocks):
             raise DataError(f"{path} holds no gaze samples in screen pixels, so the double cannot play it")
         time, x, y, pupil = table[["time", *(f"{eyes[0]}_{name}" for name in ("x", "y", "pupil"))]].to_numpy().T
-        left, top, right, bottom = _screen_of(recording) or (0, 0, projection.columns - 1, projection.rows - 1)
+        stated = next(iter(block_edges(recording)), None)
+        left, top, right, bottom = stated or (0, 0, projection.columns - 1, projection.rows - 1)
         columns = (x - left) / (right - left) * (projection.columns - 1)
         rows = (y - top) / (bottom - top) * (projection.rows - 1)
         gaze = np.array([projection.from_tracker(*point) for point in zip(columns.tolist(), rows.tolist())])
@@ -49,13 +49,3 @@ class RecordedGaze:
         self._next = max(self._next, stop)
         times, values = self._start + self._step * numbers, self._values[numbers % len(self._values)]
         return [(time, x, y, pupil, time) for time, (x, y, pupil) in zip(times.tolist(), values.tolist())]
-
-
-def _screen_of(recording: Recording) -> tuple[float, ...] | None:
-    """The edges in the file's pixels. GAZE_COORDS is the tracker's own word, so it goes first."""
-    for text in sorted(recording.messages["text"], key=lambda text: not text.startswith("GAZE_COORDS")):
-        if match := _COORDINATES.match(text):
-            left, top, right, bottom = edges = tuple(map(float, match.groups()))
-            if left != right and top != bottom:
-                return edges
-    return None
