@@ -4,6 +4,7 @@ import io
 import signal
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
@@ -19,6 +20,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _tell_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"Oculab {version('oculab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_tell_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 app.command()(demo.demo)
 app.command("list")(authoring.list_built_ins)
 app.command()(authoring.new)
@@ -53,5 +71,7 @@ def main() -> None:
         app(prog_name="oculab")
     except (UserError, DataError, HardwareError) as error:
         sys.exit(f"Error: {error}")
+    except PermissionError as error:
+        sys.exit(f"Error: {error.filename or error}: not permitted. If it is open in another program, close it there.")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

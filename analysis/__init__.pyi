@@ -1,0 +1,9 @@
+from .batch import analyse_study as analyse_study
+from .batch import fit_table as fit_table
+from .errors import DataError as DataError
+from .events import detect_events as detect_events
+from .recording import read_recording as read_recording
+from .session import Session as Session
+from .session import Study as Study
+from .session import load_session as load_session
+from .session import load_study as load_study

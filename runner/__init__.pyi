@@ -1,0 +1,5 @@
+from .errors import UserError as UserError
+from .language.paradigm import load_paradigm as load_paradigm
+from .rigs import load_rig as load_rig
+from .session import run_session as run_session
+from .simulation import simulate as simulate
