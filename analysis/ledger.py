@@ -1,13 +1,13 @@
 """Who has done what in a study. It is read from the sessions themselves, so it cannot disagree with them."""
 
 import json
-import os
 import warnings
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from . import session_format as layout
+from .disk import sync_file
 from .errors import DataError
 
 EXCLUDED = "excluded-participants.jsonl"
@@ -65,5 +65,4 @@ def set_excluded(study: Path, participant: str, reason: str | None) -> None:
     record = {"participant": participant, "reason": reason, "date": datetime.now(UTC).isoformat(timespec="seconds")}
     with (study / EXCLUDED).open("a", encoding="utf-8", newline="\n") as file:
         file.write(json.dumps(record) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
+        sync_file(file)

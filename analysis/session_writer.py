@@ -9,11 +9,7 @@ import hashlib
 import io
 import json
 import math
-import os
-import secrets
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +17,7 @@ import numpy as np
 import pyarrow as pa
 
 from . import session_format as layout
+from .disk import put_in_place, sync_file, sync_folder, whole_folder
 from .errors import DataError
 from .session_format import Record
 
@@ -33,20 +30,8 @@ def create_session(path: Path, meta: Record, plan: Sequence[Record] = (), paradi
         _write_new(draft / layout.META, _json({"format_version": layout.FORMAT_VERSION, **meta}, indent=1))
         _write_new(draft / layout.PLAN, _json(plan))
         _write_new(draft / layout.PARADIGM, paradigm_text.encode())
-        _sync_folder(draft)
-    _sync_folder(path.parent)
-
-
-@contextmanager
-def whole_folder(path: Path) -> Iterator[Path]:
-    """A draft to fill, which then becomes `path`. A temporary directory would be private to one Windows account."""
-    draft = path.with_name(f".new-{secrets.token_hex(6)}")
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        sync_folder(draft)
+    sync_folder(path.parent)
 
 
 class RunWriter:
@@ -66,8 +51,8 @@ class RunWriter:
             stream: pa.ipc.new_stream(self._files[f"{stream}.arrows"], schema, options=options)
             for stream, schema in self._schemas.items()
         }
-        _sync_folder(self.folder)
-        _sync_folder(session)
+        sync_folder(self.folder)
+        sync_folder(session)
 
     def log(self, kind: str, **details: Any) -> None:
         """Note something that happened between trials."""
@@ -97,8 +82,8 @@ class RunWriter:
             path.parent.mkdir(exist_ok=True)
             draft = self.folder / f".{name}"
             _write_new(draft, gzip.compress(content.getbuffer(), 1, mtime=0), durable=self._durable)
-            draft.rename(path)
-            _sync_folder(path.parent)
+            put_in_place(draft, path)
+            sync_folder(path.parent)
         return name
 
     def close(self) -> None:
@@ -113,7 +98,7 @@ class RunWriter:
     def _flush(self, name: str) -> None:
         self._files[name].flush()
         if self._durable:
-            os.fsync(self._files[name].fileno())
+            sync_file(self._files[name])
 
 
 def _json(value: Any, indent: int | None = None) -> bytes:
@@ -137,15 +122,4 @@ def _write_new(path: Path, content: bytes, *, durable: bool = True) -> None:
     with path.open("xb") as file:
         file.write(content)
         if durable:
-            file.flush()
-            os.fsync(file.fileno())
-
-
-def _sync_folder(path: Path) -> None:
-    """A new file survives a power cut only once its folder is on disk. Windows cannot open a folder."""
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+            sync_file(file)

@@ -48,6 +48,8 @@ class Window(Display):
             autoLog=False,
         )
         self.psychopy.winHandle.set_vsync(self.FULLSCREEN)
+        if not self.FULLSCREEN:  # On macOS PsychoPy would wait for the real refresh as well as the emulated one.
+            vars(self.psychopy.backend).pop("refreshEventHandlerMacOS", None)
         self._input = WindowInput(self.psychopy.winHandle, self.projection, clock, keyboard)
         self._sprites: dict[tuple[str, type], Sprite] = {}
         self._background: Colour | None = None

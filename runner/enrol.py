@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..analysis.disk import put_in_place
 from ..analysis.ledger import REAL_SOURCES, Participant, free_slot, is_finished, read_ledger
 from ..analysis.session_format import META, read_attempts, read_meta, run_folders
 from ..analysis.session_writer import create_session
@@ -22,7 +23,10 @@ from .language.scope import packed
 from .plan import Identity, make_plan
 
 # None of these bears on the data.
-_MAY_CHANGE = ("rig.backup", "rig.description", "rig.tracker.address", "rig.operator_page", "rig.operator_port")
+_MAY_CHANGE = (
+    *(f"rig.{key}" for key in ("backup", "description", "tracker.address", "operator_page", "operator_port")),
+    *(f"paradigm.{key}" for key in ("analysis", "title", "reference")),
+)
 
 
 def new_session(
@@ -99,7 +103,7 @@ def _set_aside_empty_sessions(study: Path, name: str) -> None:
             except Timeout:
                 continue
             if not begun:
-                path.rename(study / f".empty-{path.name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
+                put_in_place(path, study / f".empty-{path.name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
 
 
 def _setup(paradigm: Paradigm, rig: Rig) -> dict[str, Any]:
@@ -135,6 +139,8 @@ def _session_due(known: Participant | None, paradigm: Paradigm, asked: int | Non
 
 
 def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
+    if where in _MAY_CHANGE:
+        return
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old, start=1)), dict(enumerate(new, start=1))
     if isinstance(old, dict) and isinstance(new, dict):
@@ -142,5 +148,5 @@ def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
             yield from _differences(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
         if where.endswith(".trial") and old.keys() == new.keys() and list(old) != list(new):
             yield f"{where}: the order of its states"
-    elif old != new and where not in _MAY_CHANGE:
+    elif old != new:
         yield f"{where}: was {old!r:.80}, is now {new!r:.80}"

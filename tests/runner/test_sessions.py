@@ -194,6 +194,7 @@ def test_nothing_is_overwritten_and_changes_are_refused(paradigm):
         run(paradigm, resume=True, eye="right")
     with pytest.raises(UserError, match="seed: was 5, is now 6"):
         run(paradigm, resume=True, seed=6)
+    paradigm.write_text(QUICK + "title: Renamed\nanalysis: {factors: [a]}")  # Neither bears on the data.
     assert run(paradigm, resume=True).finished
     assert all(path.read_bytes() == content for path, content in before.items())
     with pytest.raises(UserError, match="never overwritten"):
@@ -240,6 +241,18 @@ def test_a_backup_is_verified_follows_a_resume_and_overwrites_no_other_session(p
     shutil.rmtree(session)
     with pytest.raises(UserError, match="another session"):
         back_up(run(paradigm, max_trials=1).path, tmp_path / "safe")
+
+
+def test_a_rename_that_a_virus_scanner_holds_up_loses_no_session(paradigm, monkeypatch):
+    refusals, replace = [PermissionError(), PermissionError()], Path.replace
+
+    def held_up(draft, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", held_up)
+    assert run(paradigm).valid == 18 and not refusals
 
 
 def test_a_session_can_be_read_without_oculab(paradigm):
