@@ -11,3 +11,10 @@ class LinkLost(HardwareError):
 
 class OperatorQuit(Exception):
     """The operator ended the run."""
+
+
+class OperatorRequest(Exception):
+    """The operator broke off a drift check with a key that the runner must serve."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..analysis.session_writer import RunWriter
 from ..hardware import keys
-from ..hardware.errors import OperatorQuit
+from ..hardware.errors import OperatorQuit, OperatorRequest
 from ..hardware.scene import Scene
 from .attempt import PARADIGM_ERROR, Attempt
 from .engine.ways import Timing
@@ -57,7 +57,7 @@ class Flow:
         if self._since_calibration is None:
             self._calibrate()
         self._writer.log("block", time=self._now(), phase=schedule.block.phase, block=scope["block"])
-        self._show("Practice" if scope["practice"] else design.before_block(scope))
+        self._show((design.before_practice if scope["practice"] else design.before_block)(scope))
         if self._since_calibration and not self._calibration_is_due():
             self._check_drift()
 
@@ -124,8 +124,13 @@ class Flow:
 
     def _check_drift(self) -> None:
         self._since_drift_check = self._failures_in_a_row = 0
-        if not self._loop.tracker.check_drift(self._spec.calibration, self._backdrop):
-            self._calibrate()
+        try:
+            if not self._loop.tracker.check_drift(self._spec.calibration, self._backdrop):
+                self._calibrate()
+        except OperatorRequest as request:  # A pause or a note. The head may move meanwhile, so the check comes again.
+            self._loop.requests.append(request.key)
+            self._serve_operator()
+            self._check_drift()
 
     def _calibrate(self) -> None:
         self._loop.tracker.calibrate(self._spec.calibration, self._backdrop)

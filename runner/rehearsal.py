@@ -175,7 +175,8 @@ class _Walker:
             trial.scope.optional(formula)
         schedule.consequences(trial.scope, None)
         scope = schedule.block_scope()
-        for text in (*phase.spec.design.instructions, phase.spec.design.before_block):
+        design = phase.spec.design
+        for text in (*design.instructions, design.before_practice, design.before_block):
             (item,) = page(f"{text(scope).strip()}\n\n{PROMPT}", *colours, self._projection).items
             if item.shape not in self._complained and overhang(item, self._projection.corner):
                 self._complain(text.trail, "this page is too long for the screen. Split it into a list of pages")

@@ -57,7 +57,8 @@ def new(
 
 def check(paradigm: ParadigmName, rig: RigName = None, overrides: Overrides = None) -> None:
     """Find every mistake in a paradigm, and count its trials."""
-    from ..language.paradigm import draft_paradigm, parse_overrides
+    from ..language.paradigm import draft_paradigm
+    from ..language.source import parse_overrides
     from ..rehearsal import rehearse
     from ..rigs import load_rig, screen_for
     from ..summary import summary

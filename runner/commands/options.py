@@ -22,6 +22,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Das
 
 
 def paradigm_from(name: str, overrides: list[str] | None) -> "Paradigm":
-    from ..language.paradigm import load_paradigm, parse_overrides
+    from ..language.paradigm import load_paradigm
+    from ..language.source import parse_overrides
 
     return load_paradigm(name, parse_overrides(overrides or []))

@@ -137,7 +137,7 @@ class Names:
         self._expect(design, here, "factors", "balance")
         for name, raw in spec.variables.items():
             self._declare(("variables", name), self._literal(("variables", name), raw))
-        self._expect(design, here, "instructions", "before_block")
+        self._expect(design, here, "instructions", "before_practice", "before_block")
         if phase is [spec, *spec.phases.values()][-1]:
             self._expect(spec, (), "goodbye")
         self._levels((*here, "factors"), design.factors)

@@ -16,7 +16,7 @@ from .expression import Expression
 from .kinds import Mistake, for_people, literal
 from .names import Names
 from .schema import ParadigmFile, Phase
-from .source import Source, Trail, overlay, parse_source, read_source
+from .source import Source, Trail, overlay, read_source
 from .structure import check_references, check_structure
 from .validation import validate
 
@@ -121,17 +121,6 @@ def _override(source: Source, key: str, value: Any) -> None:
         raise UserError(f"--set: the paradigm has no parameter {key!r}.{suggestion(key, holder or ())}")
     holder[trail[-1]] = str(value) if isinstance(value, Path) else value
     source.places[trail] = Place(f"--set {key}")
-
-
-def parse_overrides(settings: list[str]) -> dict[str, Any]:
-    """From the command line's `NAME=VALUE`."""
-    overrides = {}
-    for setting in settings:
-        key, equals, text = setting.partition("=")
-        if not equals:
-            raise UserError(f"--set needs NAME=VALUE, got {setting!r}.")
-        overrides[key.strip()] = parse_source(text, f"--set {key}").data
-    return overrides
 
 
 def _inline_trial_lists(source: Source) -> None:

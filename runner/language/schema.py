@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, PositiveInt, StringConstraints, WithJsonSchema, model_validator
 
+from ...analysis.defaults import DESIGN
 from ...analysis.models import MODELS
 from ...hardware.rig import Geometry
 from ...hardware.settings import Settings
@@ -87,6 +88,8 @@ class Design(Settings):
     """Pages shown before the first trial."""
     practice: Number = given(0)
     """This many trials come first, as block 0, with `practice` true. They change no variable or staircase."""
+    before_practice: Template = given("Practice")
+    """The page that starts them."""
     blocks: Number = given(1)
     """How many blocks."""
     per_block: Formulas = given({})
@@ -103,15 +106,15 @@ class Design(Settings):
     """How often each combination comes in a block. It may depend on the factors."""
     balance: dict[Name, Levels] = given({})
     """Not crossed, but dealt out as evenly as can be within each combination, over the session."""
-    order: Literal["shuffled", "listed"] = "shuffled"
+    order: Literal["shuffled", "listed"] = DESIGN["order"]
     """Within a block."""
     draw: Formulas = given({})
     """Values set or drawn before each attempt, in this order. They are recorded."""
     generate: list[Generator] = given([])
     """Run after the draws."""
-    failed_trials: Literal["repeat_in_block", "drop"] = "repeat_in_block"
+    failed_trials: Literal["repeat_in_block", "drop"] = DESIGN["failed_trials"]
     """A repeated trial goes to a random later place in its block."""
-    max_attempts: PositiveInt = 10
+    max_attempts: PositiveInt = DESIGN["max_attempts"]
     """A trial that has failed this often is dropped."""
 
 

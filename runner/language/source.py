@@ -74,6 +74,17 @@ def parse_source(content: bytes | str, file: str) -> Source:
         raise UserError(f"{file} is not UTF-8 text: {error}. Save it as UTF-8.") from None
 
 
+def parse_overrides(settings: list[str]) -> dict[str, Any]:
+    """From the command line's `NAME=VALUE`."""
+    overrides = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals:
+            raise UserError(f"--set needs NAME=VALUE, got {setting!r}.")
+        overrides[key.strip()] = parse_source(text, f"--set {key}").data
+    return overrides
+
+
 def overlay(base: Source, variant: Source) -> Source:
     """Mappings merge by key. Any other value replaces the base's, and null removes it (but not a parameter)."""
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from ...analysis.defaults import GAZE, SACCADE
 from ...hardware.settings import Settings
 from ...hardware.units import Milliseconds
 from .fields import Angle, Condition, Name, Number, Paint, Point, Speed, Time, Words, given
@@ -22,26 +23,26 @@ def _defaults(raw: Any) -> Any:
 class SaccadeStart(Settings):
     """When a saccade counts as begun. Its onset is then dated back to where the speed first rose."""
 
-    method: Literal["threshold", "adaptive"] = "threshold"
+    method: Literal["threshold", "adaptive"] = SACCADE["method"]
     """`adaptive` is Schweitzer and Rolfs's (2020) rule, which scales with the noise and needs no distance."""
-    distance: Angle = given("1.5 deg")
+    distance: Angle = given(SACCADE["distance"])
     """Gaze must be farther than this from `from`."""
     origin: Point | None = Field(default=None, alias="from")
     """By default, where the movement began."""
-    speed: Speed = given("30 deg/s")
+    speed: Speed = given(SACCADE["speed"])
     """And faster than this."""
-    factor: Number = given(10)
+    factor: Number = given(SACCADE["factor"])
     """For `adaptive`: the threshold, in median-based SDs of the velocity."""
-    samples: Number = given(3)
+    samples: Number = given(SACCADE["samples"])
     """For `adaptive`: how many of the newest velocities must pass it."""
-    earliest: Time = given("0 ms")
+    earliest: Time = given(SACCADE["earliest"])
     """A response that began sooner after the state's start fails the attempt as `too_early`; `none` allows it."""
 
 
 class SaccadeEnd(Settings):
     """When the saccade that `saccade_starts` last found counts as over."""
 
-    speed: Speed = given("30 deg/s")
+    speed: Speed = given(SACCADE["speed"])
     """Gaze must be slower than this."""
 
 
@@ -130,9 +131,9 @@ class State(Settings):
 class GazeRules(Settings):
     """How samples are judged during a trial."""
 
-    velocity_window: Milliseconds = given("4 ms")
+    velocity_window: Milliseconds = given(GAZE["velocity_window"])
     """Speed is the distance covered in this time. It never spans a gap."""
-    shortest_blink: Milliseconds = given("10 ms")
+    shortest_blink: Milliseconds = given(GAZE["shortest_blink"])
     """A shorter loss of the pupil is only a gap."""
-    blink_window: Milliseconds = given("80 ms")
+    blink_window: Milliseconds = given(GAZE["blink_window"])
     """If a blink begins this soon after a movement ended a state, it was the lid: the attempt fails as `blink`."""

@@ -120,3 +120,14 @@ def test_staircases_find_the_observers_thresholds(tmp_path):
     found = pd.read_csv(tmp_path / "out" / "contrast_thresholds.csv").set_index("contrast_track").threshold
     # Three down, one up aims at 79.4% correct, which the observer's Weibull function reaches at 0.97 of its threshold.
     assert dict(found) == pytest.approx({1: 0.97 * 0.03, 4: 0.97 * 0.06}, rel=0.2)
+
+
+def test_practice_starts_with_its_own_page_which_knows_the_first_blocks_values(tmp_path, monkeypatch):
+    pages = []
+    monkeypatch.setattr("oculab.runner.flow.Flow._show", lambda self, text, duration=None: pages.append(text))
+    (tmp_path / "p.yaml").write_text(
+        "design: {practice: 1, per_block: {n: 2 + block}, before_practice: 'Try {n}', before_block: 'Do {n}'}\n"
+        "trial: {only: {until: [{after: 20 ms}]}}"
+    )
+    simulate(load_paradigm(tmp_path / "p.yaml"), 1, tmp_path / "study", jobs=1)
+    assert pages[:2] == ["Try 3", "Do 3"]
