@@ -1,18 +1,20 @@
-"""Keeps each session's measured tables, by the session's content and by the code that measured them."""
+"""Keeps what an analysis has worked out, by the content of its inputs and by the code that did it."""
 
 import hashlib
 import json
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from .disk import whole_folder
 from .models import Tables
 from .session_format import ASSETS
-from .session_writer import whole_folder
 
 WHOLE_FILE_LIMIT = 4_000_000  # bytes
+LIBRARIES = ("arviz", "matplotlib", "numba", "numpy", "nutpie", "pandas", "pingouin", "scikit-learn", "scipy")
 
 
 class SessionCache:
@@ -22,7 +24,8 @@ class SessionCache:
         for path in sorted(session.rglob("*")):
             if path.is_file() and not path.name.startswith("."):
                 digest.update(json.dumps([path.relative_to(session).as_posix(), _content(path)]).encode())
-        self._folder = folder / digest.hexdigest()[:32]
+        self.key = digest.hexdigest()[:32]
+        self._folder = folder / self.key
 
     @property
     def is_filled(self) -> bool:
@@ -38,6 +41,27 @@ class SessionCache:
                     _one_type_a_column(table).to_parquet(draft / f"{name}.parquet")
 
 
+class ResultStamp:
+    """Says whether the results beside a cache were made from these inputs, and are still as they were written."""
+
+    def __init__(self, folder: Path, inputs: str) -> None:
+        self._results = folder.parent
+        self._path = folder / f"{hashlib.sha256(_code_digest() + inputs.encode()).hexdigest()[:32]}.stamp"
+
+    @property
+    def is_current(self) -> bool:
+        try:
+            files = json.loads(self._path.read_bytes())
+            return all(_content(self._results / name) == content for name, content in files.items())
+        except (OSError, ValueError):
+            return False
+
+    def write(self, files: list[Path]) -> None:
+        for older in self._path.parent.glob("*.stamp"):
+            older.unlink()
+        self._path.write_text(json.dumps({path.name: _content(path) for path in files}), "utf-8")
+
+
 def _content(path: Path) -> str:
     """A digest. Reading gigabytes of samples would cost what the cache saves, so large files go by size and date."""
     status = path.stat()
@@ -48,8 +72,9 @@ def _content(path: Path) -> str:
 
 @cache
 def _code_digest() -> bytes:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
+    sources = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".html"))
+    versions = " ".join(map(version, LIBRARIES)).encode()
+    return hashlib.sha256(versions + b"".join(path.read_bytes() for path in sources)).digest()
 
 
 def _one_type_a_column(table: pd.DataFrame) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from matplotlib.ticker import LogFormatter, LogLocator
 
 from .errors import DataError
 
+PAGE = "report.html"
 MOST_ROWS_SHOWN = 60
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -99,7 +100,7 @@ class Report:
         encoded = base64.b64encode(picture.getvalue()).decode()
         self.parts.append({"kind": "figure", "text": caption, "png": encoded, "width": round(width * 100)})
 
-    def save(self, folder: str | Path, name: str = "report.html") -> Path:
+    def save(self, folder: str | Path, name: str = PAGE) -> Path:
         """Write the page and the tables, and return the page's path."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)

@@ -23,6 +23,13 @@ def t_test(name: str, values: ArrayLike, against: float = 0.0) -> dict[str, Any]
     return row | {"sd": sd, "t": t, "df": n - 1, "p": 2 * stats.t.sf(abs(t), n - 1), "note": ""}
 
 
+def mean_estimate(name: str, true: float, values: ArrayLike) -> dict[str, Any]:
+    """A row of `oculab power`'s estimates: the mean over participants, with its 95% interval."""
+    test = t_test(name, values)
+    mean, margin = test["mean"], stats.t.ppf(0.975, test["df"]) * test["sd"] / np.sqrt(max(test["n"], 1))
+    return {"parameter": name, "true": true, "estimate": mean, "low": mean - margin, "high": mean + margin}
+
+
 def line(x: ArrayLike, y: ArrayLike) -> tuple[float, float]:
     """The least-squares slope and intercept, or NaN where fewer than two different x have a value."""
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)

@@ -16,14 +16,21 @@ def analyse(
     study: Study,
     out: FolderOut,
     other: Annotated[Path | None, Option("--with", metavar="STUDY", help="A second study, to compare with.")] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Override a key of the paradigm's `analysis`.")
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Analyse a study with its paradigm's model: DIR/report.html, and CSV tables."""
     from ...analysis.batch import analyse_study
+    from ..language.source import parse_overrides
 
+    options = parse_overrides(changes or [])
     with progress_bar("Analysing sessions") as progress:
-        result = analyse_study(study, out, other=other, jobs=jobs, scheduler=scheduler, progress=progress)
+        result = analyse_study(
+            study, out, other=other, options=options, jobs=jobs, scheduler=scheduler, progress=progress
+        )
     echo(f"Report: {result.report}")
     for path, reason in result.damaged.items():
         echo(f"Skipped {path}: {reason}", err=True)

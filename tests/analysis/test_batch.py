@@ -68,6 +68,39 @@ def test_only_new_and_changed_sessions_are_measured_again(original, study, tmp_p
     assert measured() == 1
 
 
+def test_the_group_step_is_done_again_exactly_when_an_input_or_a_result_has_changed(study, tmp_path):
+    out = tmp_path / "out"
+
+    def rewrites(**how):
+        before = (out / "report.html").stat().st_mtime_ns if (out / "report.html").exists() else 0
+        return analyse_study(study, out, jobs=1, **how).report.stat().st_mtime_ns != before
+
+    assert [rewrites(), rewrites()] == [True, False]
+    whole = tables(out)
+    (out / "tests.csv").write_text("edited")
+    assert rewrites() and tables(out) == whole
+    set_excluded(study, "sim01", "dozed")
+    assert rewrites() and tables(out) != whole
+    set_excluded(study, "sim01", None)
+    assert rewrites() and tables(out) == whole
+    (study / "rejections.csv").write_text("participant,session,attempt,reason\nsim02,1,1,sneezed\n")
+    assert [rewrites(), rewrites(), rewrites(options={"factors": ["lag"]})] == [True, False, True]
+
+
+def test_options_can_be_changed_after_the_recording(study, tmp_path):
+    oculab("analyse", study, "--out", tmp_path, "--jobs", 1, "--set", "factors=[word]")
+    assert set(pd.read_csv(tmp_path / "tests.csv").factor) == {"word"}
+    assert "set after the recording: factors" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_all_sessions_are_analysed_as_the_newest_one_says(study, tmp_path):
+    (tmp_path / "p.yaml").write_text(PARADIGM + "analysis: {factors: [lag]}")
+    simulate(load_paradigm(tmp_path / "p.yaml"), 1, study, seed=1, jobs=1)
+    analyse_study(study, tmp_path / "out", jobs=1)
+    assert set(pd.read_csv(tmp_path / "out" / "tests.csv").factor) == {"lag"}
+    assert set(pd.read_csv(tmp_path / "out" / "conditions.csv").participants) == {5}
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -1,0 +1,83 @@
+"""Which of a study's sessions belong in its results."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from . import session_format as layout
+from .errors import DataError
+from .ledger import REAL_SOURCES, excluded_participants, is_finished
+from .session_format import Record
+
+
+@dataclass
+class Selection:
+    metas: dict[Path, Record] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    left_out: dict[Path, str] = field(default_factory=dict)
+    """The sound sessions that do not belong, and why."""
+    damaged: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def paradigm(self) -> Record:
+        """That of the newest session, since a paradigm that was edited on the way was edited for a reason."""
+        described = [meta for meta in self.metas.values() if meta.get("paradigm")]
+        return max(described, key=lambda meta: meta.get("created", ""))["paradigm"] if described else {}
+
+    def leave_out(self, paths: list[Path], why: str) -> None:
+        if paths:
+            self.notices.append(f"Left out {why}: {', '.join(path.name for path in paths)}.")
+        self.left_out |= dict.fromkeys(paths, why)
+        self.metas = {path: meta for path, meta in self.metas.items() if path not in self.left_out}
+
+    def skip(self, path: Path, damage: str) -> None:
+        self.notices.append(f"{path.name} is damaged, and was skipped: {damage}")
+        self.damaged[path] = damage
+        self.metas.pop(path, None)
+
+
+def select_sessions(study: Path) -> Selection:
+    found = Selection()
+    if not (folders := layout.session_folders(study)):
+        raise DataError(f"{study} holds no sessions." if study.exists() else f"{study} does not exist.")
+    for folder in folders:
+        try:
+            found.metas[folder] = layout.read_meta(folder)
+        except DataError as error:
+            found.skip(folder, str(error))
+    sources = {meta["source"] for meta in found.metas.values()}
+    if sources & set(REAL_SOURCES):
+        rehearsals = [path for path, meta in found.metas.items() if meta["source"] not in REAL_SOURCES]
+        found.leave_out(rehearsals, "as mouse or simulated")
+    elif sources:
+        kinds = " and ".join(sorted(sources))
+        found.notices.append(f"These are {kinds} sessions, not data from real participants. They replicate nothing.")
+    for name, reason in excluded_participants(study).items():
+        theirs = [path for path, meta in found.metas.items() if meta["participant"] == name]
+        found.leave_out(theirs, f"as excluded ({reason})")
+    _refuse_mixtures(study, found)
+    if short := [path.name for path, meta in found.metas.items() if _is_unfinished(path, meta)]:
+        found.notices.append(f"These sessions are unfinished, and count with the trials they have: {', '.join(short)}.")
+    return found
+
+
+def _is_unfinished(path: Path, meta: Record) -> bool:
+    with suppress(DataError):  # Measuring it will tell of the damage.
+        return meta["source"] in REAL_SOURCES and meta["source"] != "imported" and not is_finished(path)
+    return False
+
+
+def _refuse_mixtures(study: Path, found: Selection) -> None:
+    seen: dict[tuple[Any, ...], Path] = {}
+    for path, meta in found.metas.items():
+        if (twin := seen.setdefault((meta["participant"], meta["session"]), path)) != path:
+            raise DataError(f"{twin} and {path} are the same participant's same session. Move one out of the study.")
+    paradigms = {path: meta.get("paradigm") or {} for path, meta in found.metas.items()}
+    if len(names := {paradigm.get("name", "") for paradigm in paradigms.values()} - {""}) > 1:
+        raise DataError(f"{study} mixes the paradigms {', '.join(sorted(names))}. Give each a folder of its own.")
+    ran = {path: repr(paradigm) for path, paradigm in paradigms.items() if found.metas[path]["source"] != "imported"}
+    if len(versions := Counter(ran.values())) > 1:
+        odd = [path.name for path, version in ran.items() if version != versions.most_common(1)[0][0]]
+        found.notices.append(f"The paradigm or its parameters differ from the other sessions' in: {', '.join(odd)}.")
