@@ -13,15 +13,14 @@ from .fetching import files_left_behind
 
 def aftercare(path: Path, rig: Rig, *, report: bool) -> Iterator[tuple[bool, str]]:
     """Lines for the operator, each with whether all is well."""
-    session = load_session(path)
     if files_left_behind(path):
         yield True, f"A tracker file is still on the Host PC. Get it with: oculab fetch {path}"
     if rig.backup:
         try:
-            yield True, f"Backup, verified: {back_up(path, Path(rig.backup).expanduser())}"
+            yield True, f"Backup, verified: {back_up(path, Path(rig.backup))}"
         except (OSError, UserError) as error:
             yield (False, f"The session is saved, but its BACKUP FAILED: {error} Try: oculab backup {path} --to DIR")
-    if report and session.attempts:
+    if report and (session := load_session(path)).attempts:
         from ..analysis.quality import save_quality_report
 
         try:
