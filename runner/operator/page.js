@@ -50,7 +50,7 @@ function status() {
   return {
     starting: "Starting",
     message: "Between trials",
-    busy: "Tracker set-up, drift check or preparation",
+    busy: "Tracker set-up, drift check, preparation or file transfer",
     gone: "The run has ended, or no longer answers",
   }[state.mode];
 }

@@ -1,4 +1,4 @@
-"""Serves the operator's page on loopback. It ends with the run, which holds its standard input.
+"""Serves the operator's page on loopback. It ends when the run's own connection does.
 
 Every address begins with a secret token, and a request must come from this computer's own name. So no other web
 page can read it or press its buttons, not even by pointing a name of its own at 127.0.0.1.
@@ -15,10 +15,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from secrets import compare_digest
 from socketserver import TCPServer
-from threading import Lock, Thread
+from threading import Lock, Timer
 from typing import TYPE_CHECKING
 
 from ...hardware.priority import lower_priority
+from .link import START_LIMIT
 
 if TYPE_CHECKING:
     from .board import Board
@@ -82,9 +83,12 @@ class Handler(BaseHTTPRequestHandler):
         if self._wanted(self.server.feed_token) != "":
             return self.send_error(HTTPStatus.FORBIDDEN)
         self.server.feed, self.close_connection = self.connection, True
-        with suppress(EOFError):
-            while True:
-                self.server.board.receive(*pickle.load(self.rfile))
+        try:
+            with suppress(EOFError):
+                while True:
+                    self.server.board.receive(*pickle.load(self.rfile))
+        finally:
+            self.server.shutdown()
         return None
 
     def log_message(self, format: str, *args: object) -> None:
@@ -107,13 +111,6 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
 
-def _serve(server: Server) -> None:
-    from .board import Board  # Only now, so that the run need not wait for its imports.
-
-    server.board = Board()
-    server.serve_forever()
-
-
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the run's to handle.
     try:
@@ -123,8 +120,14 @@ def main() -> None:
         return
     print(server.server_address[1], flush=True)
     lower_priority()  # Before any thread starts: on Linux each has a priority of its own.
-    Thread(target=_serve, args=[server], daemon=True).start()
-    sys.stdin.read()
+    from .board import Board  # Only now, so that the run need not wait for its imports.
+
+    server.board = Board()
+    # No thread may wait on standard input for the run's end: on Windows, loading NumPy then hangs.
+    unfed = Timer(START_LIMIT, lambda: server.feed or server.shutdown())
+    unfed.daemon = True
+    unfed.start()
+    server.serve_forever()
 
 
 if __name__ == "__main__":

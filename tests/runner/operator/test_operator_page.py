@@ -2,6 +2,8 @@
 
 import json
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
@@ -197,8 +199,15 @@ def test_a_session_outlives_its_page(link, start, fate):
 
 
 def test_the_server_ends_with_a_run_that_is_killed(link):
-    link.process.stdin.close()  # All that it sees of the run's death.
+    link._hang_up()  # All that it sees of the run's death. Its input stays open: waiting on that hangs on Windows.
     assert link.process.wait(60) == 0
+
+
+def test_the_server_ends_if_the_run_dies_before_it_connects():
+    code = "from oculab.runner.operator import server; server.START_LIMIT = 0.1; server.main()"
+    settings = b'{"port": 0, "token": "a", "feed": "b"}\n'
+    done = subprocess.run([sys.executable, "-P", "-c", code], input=settings, capture_output=True, timeout=60)
+    assert done.returncode == 0 and done.stdout.strip().isdigit()
 
 
 def test_a_port_in_use_is_reported():
