@@ -5,19 +5,20 @@ such as a wrong resolution.
 """
 
 from collections import deque
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .. import keys
 from ..display import Display
-from ..errors import OperatorQuit
+from ..errors import OperatorQuit, OperatorRequest
 from ..scene import Scene
 from ..tracker import Sample
 from ..tracker_settings import Calibration
 from .link import Link
 from .pictures import Pictures
-from .setup_screen import QUIT_KEY
 from .stream import Stream
 
 REACTION = 400.0  # ms after a target's onset that do not count
@@ -27,10 +28,6 @@ ON_TARGET = 2.5  # deg; farther off, the participant may still be looking at som
 
 # As shares of the calibrated area's half width and height, in the Host PC's order.
 LAYOUT = (0, 1j, -1j, -1, 1, -1 + 1j, 1 + 1j, -1 - 1j, 1 - 1j, -0.5 + 0.5j, 0.5 + 0.5j, -0.5 - 0.5j, 0.5 - 0.5j)
-
-
-class Abandoned(Exception):
-    """The operator wants to calibrate instead."""
 
 
 class Accuracy:
@@ -47,7 +44,13 @@ class Accuracy:
             for point in LAYOUT[: calibration.points]
         )
         order = [centre, *np.random.default_rng().permutation(others).tolist()]
-        targets = self._measure("VALIDATION", order, ON_TARGET)
+        self._start()
+        self._display.inputs()  # A second Esc was meant for the set-up.
+        targets = []
+        with suppress(OperatorRequest):
+            for point in order:
+                targets.append(self._measure("VALIDATION", point, ON_TARGET, [keys.RECALIBRATE]))
+        self._stop()
         errors = [target["error"] for target in targets if target["error"] is not None]
         mean, largest = (float(np.mean(errors)), max(errors)) if errors else (None, None)
         accepted = len(errors) == calibration.points and (
@@ -56,45 +59,53 @@ class Accuracy:
         return {"accepted": bool(accepted), "mean_error": mean, "max_error": largest, "targets": targets}
 
     def check_drift(self, calibration: Calibration) -> dict[str, Any]:
-        targets = self._measure("DRIFT_CHECK", [0j], calibration.drift_limit)
-        found = targets[0] if targets else {}
-        offset = found.get("error")
+        """May raise OperatorRequest."""
+        self._start()
+        heeded = [keys.RECALIBRATE, keys.PAUSE, keys.NOTE]
+        try:
+            self._heed(heeded)  # A skip from before the target was meant for the last trial.
+            found = self._measure("DRIFT_CHECK", 0j, calibration.drift_limit, [*heeded, keys.SKIP])
+        except OperatorRequest:
+            self._stop()
+            raise
+        self._stop()
+        offset = found["error"]
         accepted = offset is not None and offset <= calibration.drift_limit
         return {"accepted": accepted, "offset": offset, "x": found.get("gaze_x"), "y": found.get("gaze_y")}
 
-    def _measure(self, purpose: str, points: list[complex], near: float) -> list[dict[str, Any]]:
+    def _start(self) -> None:
         self._pictures.show()
         self._stream.start()
-        self._display.inputs()
-        targets = []
-        try:
-            for point in points:
-                x, y = self._display.projection.to_tracker(point)
-                self._link.message(f"CHECK_TARGET {x:.1f} {y:.1f} {purpose}")
-                gaze = self._fixation(point, near)
-                target: dict[str, Any] = {"x": point.real, "y": point.imag, "error": None}
-                if gaze is not None:
-                    target |= {"gaze_x": gaze.real, "gaze_y": gaze.imag, "error": abs(gaze - point)}
-                    self._link.message(f"CHECK_ERROR {target['error']:.2f} deg")
-                targets.append(target)
-        except Abandoned:
-            pass
+
+    def _stop(self) -> None:
         self._pictures.show()
         self._stream.stop()
-        return targets
 
-    def _fixation(self, point: complex, near: float) -> complex | None:
+    def _heed(self, heeded: Collection[str]) -> None:
+        """Only the operator's own keys count: any other may be the participant's."""
+        pressed = [event.key for event in self._display.inputs() if event.kind == "key"]
+        if keys.QUIT in pressed:
+            raise OperatorQuit
+        if key := next((key for key in pressed if key in heeded), None):
+            raise OperatorRequest(key)
+
+    def _measure(self, purpose: str, point: complex, near: float, heeded: Collection[str]) -> dict[str, Any]:
+        x, y = self._display.projection.to_tracker(point)
+        self._link.message(f"CHECK_TARGET {x:.1f} {y:.1f} {purpose}")
+        target: dict[str, Any] = {"x": point.real, "y": point.imag, "error": None}
+        if (gaze := self._fixation(point, near, heeded)) is not None:
+            target |= {"gaze_x": gaze.real, "gaze_y": gaze.imag, "error": abs(gaze - point)}
+            self._link.message(f"CHECK_ERROR {target['error']:.2f} deg")
+        return target
+
+    def _fixation(self, point: complex, near: float, heeded: Collection[str]) -> complex | None:
         """The first fixation near the target or, when patience runs out, the last one anywhere."""
         target = self._pictures.target(point)
         onset = self._pictures.show(*target)
         recent: deque[Sample] = deque()
         fixation = None
         while self._pictures.show(*target) < onset + PATIENCE:
-            pressed = {event.key for event in self._display.inputs() if event.kind == "key"}
-            if pressed & {QUIT_KEY, keys.QUIT}:
-                raise OperatorQuit
-            if keys.RECALIBRATE in pressed:
-                raise Abandoned
+            self._heed(heeded)
             recent.extend(sample for sample in self._stream.samples() if sample[0] >= onset + REACTION)
             if not recent or recent[-1][0] < onset + REACTION + STEADY_TIME:
                 continue

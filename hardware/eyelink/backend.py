@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .. import keys
 from ..clock import Clock
 from ..display import Display
-from ..errors import HardwareError
+from ..errors import HardwareError, OperatorRequest
 from ..scene import Scene
 from ..tracker import GazeSource, Log, Sample, Tracker
 from ..tracker_settings import Calibration, TrackerSettings
@@ -93,9 +94,10 @@ class EyeLinkTracker(Tracker):
         notice, failed = f"Eye tracker set-up: {self._settings.eye} eye, {calibration.points} points", None
         while True:
             self.link.go_offline()
-            configure_targets(self.link, calibration)
+            may_keep = failed is not None and failed["mean_error"] is not None
+            if not may_keep:  # Placing the targets anew might discard the calibration that is to be kept.
+                configure_targets(self.link, calibration)
             try:
-                may_keep = failed is not None and failed["mean_error"] is not None
                 results = run_setup(self.link, self._display, backdrop, self._log, notice, may_keep=may_keep)
             except Kept:
                 assert failed
@@ -119,7 +121,13 @@ class EyeLinkTracker(Tracker):
 
     def check_drift(self, calibration: Calibration, backdrop: Scene) -> bool:
         self._break_off_trial()
-        outcome = Accuracy(self.link, self._stream, self._display, backdrop).check_drift(calibration)
+        try:
+            outcome = Accuracy(self.link, self._stream, self._display, backdrop).check_drift(calibration)
+        except OperatorRequest as request:
+            if request.key not in (keys.SKIP, keys.RECALIBRATE):
+                raise
+            self._log("drift_check_skipped", key=request.key)
+            return request.key == keys.SKIP
         self._log("drift_check", limit=calibration.drift_limit, **outcome)
         return outcome["accepted"]
 

@@ -2,6 +2,8 @@
 
 import io
 import re
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from importlib import import_module
@@ -38,6 +40,33 @@ def import_pylink() -> Any:
 def printable(text: object) -> str:
     """One line of ASCII. Other characters are kept as escapes."""
     return re.sub(r"[^ -~]", " ", str(text).encode("ascii", "backslashreplace").decode())
+
+
+@contextmanager
+def failures_held() -> Iterator[list[BaseException]]:
+    """Gives a list, and raises its first entry at the end. An exception in a callback of pylink's crashes Python.
+
+    Signals' exceptions go there too, since Python raises Ctrl-C at the very entry of a callback, before any `try`.
+    """
+    failures: list[BaseException] = []
+
+    def hold(number: Any, frame: Any) -> None:
+        try:
+            handlers[number](number, frame)
+        except BaseException as error:
+            failures.append(error)
+
+    numbers = signal.valid_signals() if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    for number in handlers:
+        signal.signal(number, hold)
+    try:
+        yield failures
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if failures:
+            raise failures[0]
 
 
 class Link:

@@ -4,10 +4,8 @@ pylink calls back into this module from C. An exception that got out of a callba
 each is caught, ends the set-up, and is raised again once the library has returned.
 """
 
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -15,7 +13,7 @@ from ..display import Display
 from ..errors import OperatorQuit
 from ..scene import Scene
 from ..tracker import Log
-from .link import Link
+from .link import Link, failures_held
 from .pictures import CameraImage, Pictures
 
 QUIT_KEY, KEEP_KEY = "q", "k"
@@ -44,10 +42,10 @@ def _guarded(callback: Callable[..., Any], fallback: Any = None) -> Callable[...
     @wraps(callback)
     def call(screen: "SetupScreen", *arguments: Any) -> Any:
         try:
-            if screen.failure is None:
+            if not screen.failures:
                 return callback(screen, *arguments)
         except BaseException as error:
-            screen.failure = error
+            screen.failures.append(error)
         with suppress(BaseException):
             screen.link.eyelink.exitCalibration()
         return fallback
@@ -62,52 +60,29 @@ def run_setup(link: Link, display: Display, backdrop: Scene, log: Log, notice: s
     base.__init__(screen)
     display.inputs()  # Keys pressed earlier were not meant for the tracker.
     # The graphics are open only for now: at other times the library must not take the participant's keys.
-    with _signals_held(screen), link.trying_to("run its set-up") as eyelink:
+    with failures_held() as screen.failures, link.trying_to("run its set-up") as eyelink:
         link.library.openGraphicsEx(screen)
         try:
             eyelink.doTrackerSetup()
         except RuntimeError as error:
             if "Terminate key" in str(error):
-                screen.failure = screen.failure or OperatorQuit()
-            elif "Escape key" not in str(error) and screen.failure is None:
+                raise OperatorQuit from None
+            if "Escape key" not in str(error):
                 raise
         finally:
             link.library.closeGraphics()
-    display.show_pointer(False)
-    if screen.failure is not None:
-        raise screen.failure
+            display.show_pointer(False)
     return screen.results
-
-
-@contextmanager
-def _signals_held(screen: "SetupScreen") -> Iterator[None]:
-    """Python raises Ctrl-C at the very entry of a callback, before any `try`. So it is kept for later."""
-
-    def hold(number: Any, frame: Any) -> None:
-        try:
-            handlers[number](number, frame)
-        except BaseException as error:
-            screen.failure = error
-
-    numbers = signal.valid_signals() if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
-    for number in handlers:
-        signal.signal(number, hold)
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
 
 
 class SetupScreen:
     """The 17 callbacks of pylink's EyeLinkCustomDisplay, which becomes a base class once it is loaded."""
 
     draw_cross_hair: Callable[[], None]
+    failures: list[BaseException]
 
     def __init__(self, link: Link, display: Display, backdrop: Scene, log: Log, notice: str, may_keep: bool) -> None:
         self.link, self._display, self._log = link, display, log
-        self.failure: BaseException | None = None
         self.results = 0
         self._pictures, self._camera = Pictures(display, backdrop), CameraImage()
         self._notice, self._may_keep, self._title = notice, may_keep, ""

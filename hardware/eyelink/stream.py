@@ -132,12 +132,13 @@ class Stream:
 
     def _confirm_mode(self) -> None:
         with self._link.trying_to("report its mode") as eyelink:
-            eye, declared, *_ = eyelink.getModeData()
+            # Not the eye in the mode data: a dummy gives 0 there, which means left, while it has both.
+            eye, declared = eyelink.eyeAvailable(), eyelink.getModeData()[1]
         stamps = [sample[4] for sample in self._early]
         measured = 1000 / median(later - earlier for earlier, later in pairwise(stamps))
         wanted = self._settings
         for rate in (declared, measured):
-            if abs(rate / wanted.rate - 1) > 0.05:
+            if rate != MISSING and abs(rate / wanted.rate - 1) > 0.05:
                 raise WrongMode(
                     f"The EyeLink samples at {rate:.0f} Hz, but the rig asks for {wanted.rate:.0f} Hz. On "
                     "the Host PC, choose a monocular, head-stabilised configuration under Set Options: "

@@ -4,15 +4,15 @@ import hashlib
 import os
 import re
 import secrets
-import tempfile
-from contextlib import chdir
+import shutil
+from contextlib import ExitStack, chdir
 from pathlib import Path
 from string import ascii_uppercase, digits
 from typing import Any
 
 from ..errors import HardwareError, LinkLost
 from ..tracker_settings import TrackerSettings
-from .link import Link
+from .link import Link, failures_held
 
 TRIES = 3
 EDF, DOUBLE_FILE = "tracker.edf", "tracker-double.asc"
@@ -40,7 +40,7 @@ def receive(link: Link, host_name: str, path: Path) -> dict[str, Any]:
             return _receive(link, host_name, path)
         except LinkLost:
             raise
-        except HardwareError:
+        except (HardwareError, PermissionError):  # On Windows a virus scanner can hold the new file.
             continue
     return _receive(link, host_name, path)
 
@@ -52,10 +52,13 @@ def describe(path: Path) -> dict[str, Any]:
 
 
 def _receive(link: Link, host_name: str, path: Path) -> dict[str, Any]:
-    # Into an empty folder, as the library picks another name if this one is taken; and by a relative
-    # name, as a study's path may be too long for it, or not ASCII.
-    with tempfile.TemporaryDirectory(prefix=".transfer-", dir=path.parent) as scratch:
-        draft = Path(scratch, host_name)
+    # Into an empty folder, as the library picks another name if this one is taken; and by a relative name, as a
+    # study's path may be too long for it, or not ASCII. A temporary directory would be private to one Windows account.
+    scratch = path.with_name(f".transfer-{secrets.token_hex(4)}")
+    draft = scratch / host_name
+    with failures_held(), ExitStack() as stack:  # The library reports its progress to a callback.
+        scratch.mkdir()
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
         with chdir(scratch), link.trying_to(f"send {host_name}") as eyelink:
             size = eyelink.receiveDataFile(host_name, host_name)
         if size <= 0 or not draft.exists():

@@ -10,6 +10,7 @@ from support import OCULAB, oculab
 
 from oculab.analysis import load_session, read_recording
 from oculab.analysis.session_format import read_lines
+from oculab.hardware.display import Display, Input
 from oculab.hardware.errors import HardwareError, LinkLost
 from oculab.runner.errors import UserError
 from oculab.runner.fetching import fetch_files, files_left_behind
@@ -126,6 +127,27 @@ def test_a_session_goes_on_through_lesser_faults(tmp_path):
     assert list(failures[:6]) == ["", "lost_samples", "", "no_fixation", "no_fixation", ""]
     assert [event["accepted"] for event in lab.logged("calibration")] == [False, True, True]
     assert [event["accepted"] for event in lab.logged("drift_check")] == [False]
+    lab.assert_complete()
+
+
+def test_a_pause_and_a_note_in_a_drift_check_come_at_once_and_the_check_again(tmp_path, monkeypatch):
+    lab = Lab(tmp_path, paradigm=PARADIGM.replace("after_failures: 2", "drift_check_every: 3"))
+    script = [("ring", "f1"), ("page", "f1"), ("ring", "f4"), ("page", "x"), ("page", "return")]
+    seen, showing = set(), []
+
+    def draw(display, scene):
+        showing[:] = [item.name.split()[-1] for item in scene.items]
+        seen.update(showing)
+
+    def inputs(display):
+        is_due = script and "dot" in seen and script[0][0] in showing
+        return [Input(display.clock.now(), "key", script.pop(0)[1])] if is_due else []
+
+    monkeypatch.setattr(Display, "draw", draw)
+    monkeypatch.setattr(Display, "inputs", inputs)
+    kinds = [event["kind"] for event in read_lines(lab.run().path / "run-1" / "log.jsonl")]
+    wanted = ["attempt", "pause", "pause_ended", "note", "drift_check", "attempt"]
+    assert [kind for kind in kinds if kind in wanted][-6:] == wanted and lab.logged("note")[0]["text"] == "x"
     lab.assert_complete()
 
 

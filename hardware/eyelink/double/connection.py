@@ -94,9 +94,12 @@ class Connection:
             return NO_LINK
         return 0 if self._host.recording or not self._host.answering else TRIAL_ERROR
 
+    def eyeAvailable(self) -> int:
+        return int(not self._host.left_eye)
+
     def getModeData(self) -> tuple[int, int, int, int, int]:
         link_filter, file_filter = map(int, self._host.settings["heuristic_filter"].split())
-        return int(not self._host.left_eye), self._host.rate, 1, file_filter, link_filter
+        return 0, self._host.rate, 1, file_filter, link_filter  # Like the dummy's, it does not tell the eye.
 
     def getNextData(self) -> int:
         host = self._host

@@ -1,5 +1,6 @@
 import hashlib
 import re
+import signal
 import sys
 import types
 from contextlib import suppress
@@ -199,6 +200,30 @@ def test_a_failed_transfer_leaves_no_part_of_a_file(tmp_path):
     bench.tracker.close()
     assert "File transfer aborted" in bench.logged("edf")[-1]["error"]
     assert not list(tmp_path.glob("tracker*")) and not list(tmp_path.glob(".*"))
+
+
+def test_ctrl_c_waits_for_the_transfer_whose_progress_is_a_callback(tmp_path, monkeypatch):
+    bench, send = ready(tmp_path), Connection.receiveDataFile
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return send(*arguments)
+
+    monkeypatch.setattr(Connection, "receiveDataFile", interrupted)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            bench.tracker.close()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert [path.name for path in tmp_path.iterdir()] == ["tracker-double.asc"]
+
+
+def test_the_samples_settle_the_rate_if_the_host_does_not_state_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(Connection, "getModeData", lambda self: (0, -32768, 0, 0, 0))
+    assert ready(tmp_path).trial(1)
+    with pytest.raises(HardwareError, match="500 Hz"):
+        ready(tmp_path, faults={"wrong_rate": True})
 
 
 def test_only_a_real_edf_gets_that_name_and_none_is_overwritten(tmp_path):

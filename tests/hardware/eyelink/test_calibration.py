@@ -5,7 +5,7 @@ import pytest
 from eyelink_bench import Bench
 
 from oculab.hardware.display import Input
-from oculab.hardware.errors import LinkLost, OperatorQuit
+from oculab.hardware.errors import LinkLost, OperatorQuit, OperatorRequest
 from oculab.hardware.eye import Eye
 from oculab.hardware.eyelink.double.setup_menu import SetupMenu
 from oculab.hardware.scene import Picture
@@ -86,14 +86,27 @@ def test_the_drift_check_finds_a_slipped_head(tmp_path):
     assert (checks[1]["x"], checks[1]["y"]) == pytest.approx((2.4, -1.8), abs=0.5)
 
 
-def test_keys_get_out_of_a_drift_check(tmp_path):
+@pytest.mark.parametrize("wait", [-100, 300])
+def test_the_operators_keys_take_effect_in_a_drift_check_and_just_before(tmp_path, wait):
     bench = Bench(tmp_path).open().calibrate()
-    bench.display.press(200, "f2")
-    assert not bench.check_drift() and bench.logged("drift_check")[0]["offset"] is None
-    for key in ("q", "escape"):
-        bench.display.press(300, key)
-        with pytest.raises(OperatorQuit):
+    bench.display.press(wait, "f2")
+    assert not bench.check_drift()
+    for key in ("f1", "f4"):
+        bench.display.press(wait, key)
+        with pytest.raises(OperatorRequest) as raised:
             bench.check_drift()
+        assert raised.value.key == key and not bench.host.recording
+    assert bench.logged("drift_check") == [] and bench.logged("drift_check_skipped") == [{"key": "f2"}]
+    bench.display.press(wait, "escape")
+    with pytest.raises(OperatorQuit):
+        bench.check_drift()
+
+
+@pytest.mark.parametrize(("wait", "key", "skips"), [(300, "f3", True), (-100, "f3", False), (300, "q", False)])
+def test_a_drift_check_is_skipped_but_not_by_a_late_key_or_the_participants(tmp_path, wait, key, skips):
+    bench = Bench(tmp_path).open()  # Uncalibrated, so a check fails.
+    bench.display.press(wait, key)
+    assert bench.check_drift() == skips and len(bench.logged("drift_check")) == (not skips)
 
 
 def test_an_operator_sets_up_with_the_keys(tmp_path):
@@ -119,8 +132,10 @@ def test_leaving_without_a_calibration_does_not_start_the_session(tmp_path):
 
 def test_the_operator_can_overrule_a_validation_on_the_record(tmp_path):
     bench = Bench(tmp_path, operator="keyboard", faults={"poor_calibrations": 1}).open()
-    bench.display.press(*CALIBRATE, "escape", 40_000, "k")
+    forget = lambda: bench.host.settings.pop("calibration_type") and None  # noqa: E731
+    bench.display.press(*CALIBRATE, forget, "escape", 40_000, "k")
     refused, kept = bench.calibrate().logged("calibration")
+    assert "calibration_type" not in bench.host.settings  # It has not been sent again.
     assert kept == refused | {"accepted": True, "overruled": True} and kept["mean_error"] > 2
     assert bench.trial(1)
 
@@ -133,11 +148,11 @@ def test_an_eye_changed_at_the_host_is_put_right(tmp_path):
     assert any("not tracking the right eye" in text for text in bench.display.texts())
 
 
-@pytest.mark.parametrize("keys", [(), ("return",), ("c",), ("c", "space"), ("escape", 1000)])
+@pytest.mark.parametrize("keys", [("q",), ("return", "q"), ("c", "q"), ("c", "space", "q"), ("escape", 1000, "escape")])
 @pytest.mark.parametrize("host_answers", [True, False])
-def test_q_gets_out_from_anywhere(tmp_path, keys, host_answers):
+def test_a_key_gets_out_from_anywhere(tmp_path, keys, host_answers):
     bench = Bench(tmp_path, operator="keyboard").open()
-    bench.display.press(*keys, lambda: setattr(bench.host, "answering", host_answers), "q")
+    bench.display.press(*keys[:-1], lambda: setattr(bench.host, "answering", host_answers), keys[-1])
     with pytest.raises(OperatorQuit):
         bench.calibrate()
     bench.tracker.close()
