@@ -1,6 +1,10 @@
 """The session's clock, in ms: real, or virtual for simulation."""
 
+import sys
 import time
+
+# ms before a moment from which a sleep might wake too late. On Windows the shortest can take a whole ms.
+SPIN = 2.0 if sys.platform == "win32" else 1.0
 
 
 class Clock:
@@ -13,7 +17,7 @@ class Clock:
     def step_toward(self, moment: float) -> bool:
         """Let a little time pass, and say whether `moment` is still ahead. Loops poll their devices between steps."""
         left = moment - self.now()
-        if left > 1:  # Closer than this, a sleep might wake too late.
+        if left > SPIN:
             time.sleep(0.0002)
         return left > 0
 

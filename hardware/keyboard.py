@@ -16,8 +16,8 @@ _TYPED = {letter: letter for letter in ascii_lowercase} | {
     ",": "comma", ".": "period", "/": "slash", ";": "semicolon", "'": "apostrophe",
     "-": "minus", "=": "equal", "[": "bracketleft", "]": "bracketright",
 }  # fmt: skip
-# PsychoPy's tables call the right shift key `lshift` on Windows, and Caps Lock `lshift` on macOS.
-_MENDED = {"win32": {161: "rshift"}, "darwin": {57: "capslock"}}
+# PsychoPy's tables call the right shift key `lshift` on Windows. On macOS that is Caps Lock, and `rctrl` is missing.
+_MENDED = {"win32": {161: "rshift"}, "darwin": {57: "capslock", 228: "rctrl"}}
 
 
 def key_name(by_place: str, typed: int) -> str:

@@ -40,6 +40,8 @@ class SerialPort(Port):
 
 class ParallelPort(Port):
     def __init__(self, address: str) -> None:
+        if sys.platform == "darwin":  # PsychoPy's stand-in would swallow every marker.
+            raise OSError("macOS has no parallel ports")
         from psychopy import parallel
 
         super().__init__(f"parallel port {address}")

@@ -1,6 +1,20 @@
+import ast
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
 import pytest
 
-from oculab.hardware.keyboard import key_name
+from oculab.hardware.keyboard import _MENDED, key_name
+from oculab.hardware.keys import KEYS, OPERATOR_KEYS
+
+
+@pytest.mark.parametrize(("platform", "table"), [("win32", "Win"), ("darwin", "Mac"), ("linux", "Linux")])
+def test_each_system_has_exactly_one_key_of_each_name(platform, table):
+    source = Path(find_spec("psychopy").origin).with_name("hardware").joinpath("keyboard.py").read_text("utf-8")
+    names = ast.literal_eval(re.search(rf"keyNames{table} = ({{.*?}})", source, re.DOTALL)[1])
+    found = list((names | _MENDED.get(platform, {})).values())
+    assert [key for key in (*KEYS, *OPERATOR_KEYS) if found.count(key) != 1] == []
 
 
 @pytest.mark.parametrize(

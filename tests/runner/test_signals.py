@@ -86,6 +86,13 @@ def test_each_state_sends_its_code_at_its_refresh_and_the_session_records_it(run
     assert list(os.read(pty[0], 999)) == [0, *4 * [1, 0, 2, 3, 0, 4, 0, 255, 0], 0]
 
 
+def test_a_parallel_port_is_refused_on_macos(monkeypatch):
+    monkeypatch.setattr("oculab.hardware.triggers.sys", SimpleNamespace(platform="darwin"))
+    with pytest.raises(HardwareError, match="macOS has no parallel"), open_ports(Markers(parallel="0x378")):
+        pass
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no parallel ports")
 def test_a_parallel_pulse_lasts_one_refresh(run, monkeypatch):
     frames, changes = [], []
 
