@@ -73,5 +73,6 @@ record:
   latency: go.latency
   amplitude: go.amplitude
   correct: sign(x(go.landing - go.origin)) == goal_side if land.reached else none
+  correct_latency: latency if correct else none   # Errors are reflexes, and would pull the mean down.
 
 analysis: {factors: [task, fixation]}

@@ -14,7 +14,7 @@ MOST_LEVELS = 12
 
 
 def measure(session: Session, options: Mapping[str, Any]) -> Tables:
-    """`options` may name the `factors` and `measures`. By default they are the paradigm's, and all that it records."""
+    """`roles` names the paradigm's factors, what it records, and its staircases."""
     trials, paradigm = session.trials, session.meta.get("paradigm") or {}
     if "phase" not in trials:
         trials = trials.assign(phase="main")
@@ -26,20 +26,22 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
     )
     roles = []
     for phase, spec in (paradigm.get("phases") or {"main": paradigm}).items():
-        factors, recorded = _declared(spec) if paradigm else _guessed(trials)
-        recorded = [name for base in recorded for name in (base, f"{base}_x", f"{base}_y")] + GAZE_MEASURES
-        roles += [(phase, "factor", name) for name in options.get("factors", factors)]
-        roles += [(phase, "measure", name) for name in options.get("measures", recorded)]
+        factors, recorded = _declared(paradigm, spec) if "trial" in spec else _guessed(trials)
+        roles += [(phase, "factors", name) for name in factors]
+        roles += [(phase, "measures", name) for name in recorded + GAZE_MEASURES]
     for name, staircase in (paradigm.get("staircases") or {}).items():
         roles += [("", f"{staircase.get('scale', 'linear')} staircase", name)]
-    roles = [role for role in roles if role[2] in trials]
     return {"measured": trials, "roles": pd.DataFrame(roles, columns=["within", "role", "name"], dtype=str)}
 
 
-def _declared(phase: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+def level_name(level: Any) -> str:
+    return f"{level:.10g}" if isinstance(level, float) else str(level)
+
+
+def _declared(paradigm: Mapping[str, Any], phase: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     design = phase.get("design") or {}
     factors = [*design.get("per_block", ()), *design.get("factors", ()), *(design.get("conditions") or [{}])[0]]
-    return [*phase.get("per_session", ()), *factors], list(phase.get("record", ()))
+    return [*paradigm.get("per_session", ()), *factors], list(phase.get("record", ()))
 
 
 def _guessed(trials: pd.DataFrame) -> tuple[list[str], list[str]]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...report import Report, TooLittleData
+from .measures import level_name
 
 DISCARDED_REVERSALS = 2
 
@@ -29,7 +30,7 @@ def report_staircase(report: Report, trials: pd.DataFrame, name: str, per: str |
             axes = figure.add_subplot(xlabel="trial", ylabel=name, yscale="log" if log else "linear")
             for number, level in enumerate(levels):
                 for first, values in enumerate(values for key, values in tracks.items() if key[2:] == level):
-                    label = str(level[0]) if per and first == 0 else None
+                    label = level_name(level[0]) if per and first == 0 else None
                     axes.plot(np.arange(len(values)) + 1, values, color=f"C{number}", alpha=0.6, label=label)
             if per:
                 axes.legend()

@@ -1,6 +1,6 @@
 """Means by condition, their tests and figures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import ceil
 from typing import Any
 
@@ -8,35 +8,68 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ...errors import DataError
 from ...report import Report, TooLittleData
-from .. import Tables
-from .measures import MOST_LEVELS
+from .. import GAZE_MEASURES, Tables
+from .measures import MOST_LEVELS, level_name
 from .staircases import report_staircase
 
+_BINS = 30
+_OPTIONS = ("factors", "measures")
 _STATISTICS = ("measure", "trials", "participants", "mean", "median", "sd", "se")
 
 
 def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other: Tables | None) -> None:
+    """`options` may name other `factors` and `measures` than the paradigm's."""
     if other:
         report.notice("The general analysis compares no studies, so the second one is not used.")
     trials, roles = tables["measured"], tables["roles"].drop_duplicates()
+    _check(options, trials, report)
     report.data("measures", trials)
     several = trials.phase.nunique() > 1
     for phase, rows in trials.groupby("phase", sort=False):
         named = roles[roles.within == phase]
-        factors, measures = (list(named.name[named.role == role]) for role in ("factor", "measure"))
-        numbers = rows[[name for name in measures if name not in factors]].apply(pd.to_numeric, errors="coerce")
+        factors, measures = (_columns(options.get(role, named.name[named.role == role]), rows) for role in _OPTIONS)
         for name in (name for name in factors if rows[name].nunique(False) > MOST_LEVELS):
             report.notice(f"{name} has over {MOST_LEVELS} levels, so the tables below pool over it.")
         factors = [name for name in factors if 1 < rows[name].nunique(False) <= MOST_LEVELS]
-        data = pd.concat([rows[["participant", *factors]], numbers.astype(float).dropna(axis=1, how="all")], axis=1)
+        numbers = _numbers(report, rows[[name for name in measures if name not in factors]])
+        data = pd.concat([rows[["participant", *factors]], numbers], axis=1)
         renamed = {name: f"{name}_level" if name in _STATISTICS else name for name in factors}
         factors = list(renamed.values())
         _by_condition(report, _labelled(data.rename(columns=renamed), factors), factors, f"{phase}_" * several)
-    for _, role, name in roles[roles.role.str.endswith("staircase")].itertuples(index=False):
+    for _, role, name in roles[roles.role.str.endswith("staircase") & roles.name.isin(trials.columns)].itertuples(
+        index=False
+    ):
         per = f"{name}_track" if f"{name}_track" in trials else None
         own = trials[trials.groupby("phase")[name].transform("nunique") > 1]
         report_staircase(report, own, name, per, log=role.startswith("log"))
+
+
+def _check(options: Mapping[str, Any], trials: pd.DataFrame, report: Report) -> None:
+    for key, names in options.items():
+        if key not in _OPTIONS:
+            raise DataError(f"The general analysis has no option {key!r}. It has {' and '.join(_OPTIONS)}")
+        if not isinstance(names, list):
+            raise DataError(f"The general analysis needs {key} as a list, such as [{names}]")
+        for name in (name for name in names if not _columns([name], trials)):
+            report.notice(f"{name} is named among the {key}, but no trial has it.")
+
+
+def _columns(names: Iterable[str], trials: pd.DataFrame) -> list[str]:
+    """A position is stored as two."""
+    columns = dict.fromkeys(f"{name}{axis}" for name in names for axis in ("", "_x", "_y"))
+    return [column for column in columns if column in trials and column != "participant"]
+
+
+def _numbers(report: Report, measures: pd.DataFrame) -> pd.DataFrame:
+    """The measures that have a mean."""
+    numbers = measures.apply(pd.to_numeric, errors="coerce").astype(float).replace([np.inf, -np.inf], np.nan)
+    numbers = numbers.dropna(axis=1, how="all")
+    for name in numbers:
+        if others := measures[name].count() - numbers[name].count():
+            report.notice(f"{name} is no number in {others} of {measures[name].count()} trials, which its means omit.")
+    return numbers
 
 
 def _labelled(data: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
@@ -44,7 +77,7 @@ def _labelled(data: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
 
     def labels(column: pd.Series) -> pd.Categorical:
         levels = sorted(column.dropna().unique(), key=lambda level: (isinstance(level, str), level))
-        names = {level: f"{level:g}" if isinstance(level, float) else str(level) for level in levels}
+        names = {level: level_name(level) for level in levels}
         order = dict.fromkeys([*names.values(), *["none"] * bool(column.isna().any())])
         return pd.Categorical(column.map(names).astype(object).fillna("none"), list(order))
 
@@ -63,6 +96,8 @@ def _by_condition(report: Report, data: pd.DataFrame, factors: list[str], prefix
             participants="size", mean="mean", se="sem"
         )
         caption = "Means of the participants' means, with standard errors. True and false count as 1 and 0."
+        if set(measures) & set(GAZE_MEASURES):
+            caption += " Saccades (small ones too) and fixations are those of the whole trial, in deg and ms."
         with report.figure(caption, height=2.7 * ceil(len(measures) / 3)) as figure:
             for number, name in enumerate(measures, start=1):
                 axes = figure.add_subplot(ceil(len(measures) / 3), min(len(measures), 3), number, title=name)
@@ -76,9 +111,10 @@ def _by_condition(report: Report, data: pd.DataFrame, factors: list[str], prefix
     with report.step(f"Tests{f': {prefix[:-1]}' * bool(prefix)}"):
         report.table(
             f"{prefix}tests",
-            _anovas(data, measures, factors),
-            "One repeated-measures ANOVA for each measure and factor, on the participants' means. "
-            "The p values are Greenhouse-Geisser corrected, but not for their number.",
+            _anovas(people, factors),
+            "One repeated-measures ANOVA for each measure and factor, on the participants who have every level. "
+            "Each condition of the other factors weighs the same. The p values are corrected by Greenhouse and "
+            "Geisser's epsilon, but not for their number.",
         )
 
 
@@ -99,7 +135,12 @@ def _plot(axes: Axes, people: pd.DataFrame, factors: list[str], *, legend: bool)
 
 
 def _histogram(axes: Axes, data: pd.DataFrame, name: str, factor: str | None, *, legend: bool) -> None:
-    bins = np.histogram_bin_edges(data[name].dropna(), min(30, data[name].nunique()))
+    values = data[name].dropna()
+    if (values % 1 == 0).all() and np.ptp(values) <= _BINS:
+        bins = np.arange(values.min() - 0.5, values.max() + 1)
+        axes.locator_params("x", integer=True)
+    else:
+        bins = np.histogram_bin_edges(values, _BINS)
     for level, rows in data.groupby(factor, observed=True) if factor else [("", data)]:
         axes.hist(rows[name].dropna(), bins.tolist(), histtype="step", linewidth=1.4, label=f"{factor} {level}")
     axes.set(xlabel=name, ylabel="trials")
@@ -107,17 +148,19 @@ def _histogram(axes: Axes, data: pd.DataFrame, name: str, factor: str | None, *,
         axes.legend(fontsize=7)
 
 
-def _anovas(data: pd.DataFrame, measures: list[str], factors: list[str]) -> pd.DataFrame:
+def _anovas(people: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
+    """On the conditions' means: pooled trials would turn uneven losses into an effect of another factor."""
     rows = []
-    for name in measures:
+    for name, cells in people.groupby("measure", sort=False):
         for factor in factors:
-            wide = data.pivot_table(name, "participant", factor, observed=True).dropna()
+            wide = cells.pivot_table("mean", "participant", factor, observed=True).dropna()
             contrasts = wide.sub(wide.mean(axis=1), axis=0)
             if len(wide) >= 3 and wide.shape[1] >= 2 and contrasts.std().max() > 1e-12:
                 from pingouin import rm_anova
 
                 found = rm_anova(wide.set_axis(wide.columns.astype(str), axis=1), correction=True).iloc[0]
-                test = {"df1": found["ddof1"], "df2": found["ddof2"], "F": found["F"]}
+                test = {"participants": len(wide), "df1": found["ddof1"], "df2": found["ddof2"]}
+                test |= {"epsilon": found["eps"], "F": found["F"]}
                 rows.append({"measure": name, "factor": factor, **test, "p": found.get("p_GG_corr", found["p_unc"])})
     if not rows:
         raise TooLittleData("a test needs three participants who each have every level of a factor.")
