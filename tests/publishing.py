@@ -67,7 +67,7 @@ def relabelled(session, study, participant, source="eyelink", **meta):
     def in_a_lab(event):
         if event["kind"] == "run":
             event["display"] |= {"sync": "real", "refresh": 84.97, "jitter": 0.021}
-        return event | ({"model": "EyeLink 1000 Plus"} if event["kind"] == "tracker" else {})
+        return event | ({"model": "EyeLink 1000 Plus"} if "model" in event else {})
 
     for folder in path.glob("run-*"):
         edit_lines(folder / "log.jsonl", in_a_lab)

@@ -43,6 +43,11 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def span(values: Iterable[float], style: str = ",") -> str:
+    """From the least to the most, or one number if they read the same."""
+    return " to ".join(dict.fromkeys(format(pick(values), style) for pick in (min, max)))
+
+
 def agreed(sentences: Iterable[str]) -> str:
     """What holds for each session: said once if they agree, and otherwise with the number of sessions."""
     counts = Counter(sentences)
@@ -80,10 +85,9 @@ class Checklist:
     def refreshes(self) -> str:
         real, sentences = self.sessions[self.sessions["sync"] == "real"], []
         if len(real):
-            low, high = (f"{rate:.2f}" for rate in (real["refresh"].min(), real["refresh"].max()))
             sentences.append(
                 f"Measured from the swaps' timestamps at the start of each run, the screen refreshed at "
-                f"{low if low == high else f'{low} to {high}'} Hz (SD of an interval "
+                f"{span(real['refresh'], '.2f')} Hz (SD of an interval "
                 f"{real['refresh_jitter'].mean():.3f} ms). Missed refreshes numbered "
                 f"{real['missed_refreshes'].sum():,}, in {real['attempts_with_a_miss'].sum():,} of the "
                 f"{count(real['attempts'].sum(), 'attempt')}, practice included."
@@ -112,11 +116,11 @@ class Checklist:
             return ""
         total = sessions.sum(numeric_only=True)
         overruled = total["validations_overruled"]
-        kept = f" ({overruled:.0f} of them kept by the operator although they had failed)" if overruled else ""
+        kept = f" The operator kept {overruled:.0f} that had failed." if overruled else ""
         failed = f", of which {total['drift_checks_failed']:.0f} failed" * all(sessions["sync"])
         return (
-            f"Of {count(total['validations'], 'validation')}, {total['validations_used']:.0f} stood{kept}, with a "
-            f"mean error of {_spread(sessions, 'validation_error', 'deg')}. The record has "
+            f"Trials ran under {total['validations_used']:.0f} of {count(total['validations'], 'validation')}, with a "
+            f"mean error of {_spread(sessions, 'validation_error', 'deg')}.{kept} The record has "
             f"{count(total['drift_checks'], 'drift check')}{failed}."
         )
 
@@ -130,7 +134,7 @@ class Checklist:
         absent = f"; it is unknown in {count(short, 'session')}" if short else ""
         return (
             f"Precision, as the median over 200 ms windows of fixation in up to {PRECISION_ATTEMPTS} evenly spaced "
-            f"valid trials a session: RMS-S2S {_spread(known, 'rms_s2s', 'deg', 3)}, SD "
+            f"valid trials a session, averaged over participants: RMS-S2S {_spread(known, 'rms_s2s', 'deg', 3)}, SD "
             f"{_spread(known, 'sd', 'deg', 3)}, and 68% BCEA {_spread(known, 'bcea', 'deg²', 4)}{absent}."
         )
 
@@ -141,7 +145,7 @@ class Checklist:
         if not (due := totals["samples"].sum()):
             return gap("data loss, since the sessions hold no samples")
         shares = (100 * totals["lost_samples"] / totals["samples"]).dropna()
-        extremes = f" (by participant {shares.min():.2f} to {shares.max():.2f}%)" * (len(shares) > 1)
+        extremes = f" (by participant {span(shares, '.2f')}%)" * (len(shares) > 1)
         lost = totals["lost_samples"].sum()
         return (
             f"Of the {due:,} samples due in all attempts, {lost:,} were lost, blinks included: "
@@ -158,7 +162,10 @@ class Checklist:
             return gap("signal latencies, which cannot be measured without a real tracker and a real refresh")
         sentences = []
         if real["link_delay"].notna().any():
-            sentences.append(f"Samples arrived {_spread(real, 'link_delay', 'ms', 1)} after their timestamps.")
+            sentences.append(
+                f"As each recording began, the quickest sample arrived {_spread(real, 'link_delay', 'ms', 1)} after "
+                "its timestamp."
+            )
         if real["saccade_changes"].sum():
             sentences.append(
                 "Where a saccade ended a state, the next state's first refresh came a median of "
@@ -172,7 +179,7 @@ class Checklist:
 def _spread(sessions: pd.DataFrame, measure: str, unit: str, digits: int = 2) -> str:
     """The mean over participants, with their range."""
     values = sessions.groupby("participant")[measure].mean().dropna()
-    extremes = f" (by participant {values.min():.{digits}f} to {values.max():.{digits}f})" * (len(values) > 1)
+    extremes = f" (by participant {span(values, f'.{digits}f')})" * (len(values) > 1)
     absent = sessions[measure].isna().sum()
     return f"{values.mean():.{digits}f} {unit}{extremes}" + (
         f" (unknown in {count(absent, 'session')})" if absent else ""

@@ -1,26 +1,41 @@
 """The few numbers that a methods section needs of one session."""
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..events.kinematics import median
 from ..models import Tables
-from ..quality.measures import PAUSE, measure_gaze
+from ..quality.measures import PAUSE, measure_gaze, tracker_checks
 from ..session import Gaze, Session
 from ..session_format import Record
 from .apparatus import describe_tracker, stated_rate
-from .criteria import states_of
+from .criteria import saccade_rule, states_of
 
 PRECISION_ATTEMPTS = 30  # Finding fixations in every attempt would take longer than most analyses.
 PRECISION_SAMPLES = 10_000  # From each of them.
 
 
+class _Change(NamedTuple):
+    phase: str
+    visit: Any
+    """A row of `Session.states`."""
+    way: Record
+    """The line by which it was left."""
+    refresh: float
+    """The first of the next state."""
+
+
 def methods_tables(session: Session) -> Tables:
-    """`methods_sessions`: one row. A measure that the session cannot give is NaN, and a text is empty."""
-    meta, runs = session.meta, _events(session, "run")
+    """`methods_sessions`: one row. A measure that the session cannot give is NaN, and a text is empty.
+
+    `methods_states`: how long each timed state was on a real screen.
+    """
+    meta, runs, changes = session.meta, _events(session, "run"), list(_changes(session))
     row = {
         "participant": meta["participant"],
         "session": meta["session"],
@@ -33,9 +48,16 @@ def methods_tables(session: Session) -> Tables:
         **_gaze(session),
         **_calibrations(session),
         **_refreshes(session, runs),
-        **_delays(session),
+        **_delays(session, changes),
     }
-    return {"methods_sessions": pd.DataFrame([row])}
+    return {"methods_sessions": pd.DataFrame([row]), "methods_states": _durations(changes * (row["sync"] == "real"))}
+
+
+def validations_in_force(session: Session) -> pd.DataFrame:
+    """Without those that were refused, or replaced before the next attempt, or that no attempt followed."""
+    table = tracker_checks(session)[0]
+    table = table[table["accepted"].ne(False) & (table["before_attempt"] <= len(session.attempts))]
+    return table.drop_duplicates("before_attempt", keep="last")
 
 
 def _events(session: Session, kind: str) -> list[Record]:
@@ -81,14 +103,14 @@ def _gaze(session: Session) -> Record:
 
 def _calibrations(session: Session) -> Record:
     validations, checks = _events(session, "calibration"), _events(session, "drift_check")
-    used = [each for each in validations if each.get("accepted", True) and each["mean_error"] is not None]
+    used = validations_in_force(session).dropna(subset="mean_error")
     overruled = sum(bool(each.get("overruled")) for each in validations)  # Each is logged twice.
     return {
         "validations": len(validations) - overruled,
         "validations_used": len(used),
         "validations_overruled": overruled,
-        "validation_points": " or ".join(map(str, sorted({each.get("points") or 0 for each in used} - {0}))),
-        "validation_error": float(np.mean([each["mean_error"] for each in used])) if used else math.nan,
+        "validation_points": " or ".join(f"{points:.0f}" for points in sorted(set(used["points"].dropna()))),
+        "validation_error": float(used["mean_error"].mean()),
         "drift_checks": len(checks),
         "drift_checks_failed": sum(not each.get("accepted", True) for each in checks),
     }
@@ -108,28 +130,40 @@ def _refreshes(session: Session, runs: list[Record]) -> Record:
     }
 
 
-def _delays(session: Session) -> Record:
-    """How old samples were on arrival, and how soon a refresh followed each saccade that a state awaited."""
-    paradigm = {} if "recording" in session.meta else session.meta.get("paradigm") or {}
-    awaited = {
-        (phase, state, number)
-        for phase, states in states_of(paradigm).items()
-        for state, spec in states.items()
-        for number, way in enumerate(spec["until"], start=1)
-        if "saccade_starts" in way and not way.get("fail")
+def _changes(session: Session) -> Iterator[_Change]:
+    """Each end of a state in a valid trial. An imported session's states did not follow our rules."""
+    states = {} if "recording" in session.meta else states_of(session.meta.get("paradigm") or {})
+    phases = {
+        row["attempt"]: row["phase"] for row in session.attempts if states and row["valid"] and not row["practice"]
     }
-    phases = {row["attempt"]: row.get("phase") for row in session.attempts if row["valid"]}
-    changes = [
-        (following.start - visit.end, following.start - visit.detected)
-        for visit, following in pairwise(session.states.itertuples() if awaited else ())
-        if visit.attempt == following.attempt
-        and (phases.get(visit.attempt), visit.state, visit.exit) in awaited
+    for visit, following in pairwise(session.states.itertuples() if phases else ()):
+        if visit.attempt == following.attempt and visit.attempt in phases and visit.exit > 0:
+            phase = phases[visit.attempt]
+            yield _Change(phase, visit, states[phase][visit.state]["until"][int(visit.exit) - 1], following.start)
+
+
+def _durations(changes: list[_Change]) -> pd.DataFrame:
+    rows = [
+        (phase, visit.state, refresh - visit.start)
+        for phase, visit, way, refresh in changes
+        if set(way) - {"if", "then"} == {"after"}
+    ]
+    lengths = pd.DataFrame(rows, columns=["phase", "state", "length"]).astype({"length": float})
+    by_state = lengths.groupby(["phase", "state"], sort=False)["length"]
+    return by_state.agg(visits="size", total="sum", shortest="min", longest="max").reset_index()
+
+
+def _delays(session: Session, changes: list[_Change]) -> Record:
+    """How old samples were on arrival, and how soon a refresh followed each saccade that a state awaited."""
+    delays = [
+        (refresh - visit.end, refresh - visit.detected)
+        for _, visit, way, refresh in changes
         # A state that had already run out was not changed by the saccade.
-        and following.start > visit.detected
+        if saccade_rule(way, "saccade_starts") and refresh > visit.detected
     ]
     return {
         "link_delay": _middle([each["delay"] for each in _events(session, "clock") if "delay" in each]),
-        "saccade_changes": len(changes),
-        "onset_to_refresh": _middle([onset for onset, _ in changes]),
-        "detection_to_refresh": _middle([detection for _, detection in changes]),
+        "saccade_changes": len(delays),
+        "onset_to_refresh": _middle([onset for onset, _ in delays]),
+        "detection_to_refresh": _middle([detection for _, detection in delays]),
     }

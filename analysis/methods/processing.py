@@ -10,11 +10,15 @@ from ..exclusions import BY_HAND, Exclusions, Rule
 from ..models import Tables
 from ..quality.verdicts import MODEL_TABLES
 from ..session_format import Record
-from .checklist import count, join
+from .checklist import count, join, span
 from .criteria import listed
 
 _ATTEMPT = ["participant", "session", "attempt"]
 _EXCLUDED = "excluded: "
+_ADAPTIVE = (
+    "Fixations, saccades and blinks were found offline by Oculab's adaptive detector, whose velocity thresholds "
+    "follow the local noise."
+)
 
 
 def processing(options: Record, has_gaze: bool) -> str:
@@ -51,10 +55,14 @@ def _offline_events(options: Record) -> str:
             return "Choices and latencies were taken as they were decided during the trial."
         case "decode" if options.get("study", "viewing") != "viewing":
             return ""
-    return (
-        "Fixations, saccades and blinks were found offline by Oculab's adaptive detector, whose velocity "
-        "thresholds follow the local noise."
-    )
+        case "decode":
+            from ..models.decode.measures import SHORTEST_FIXATION, SHORTEST_SACCADE
+
+            return (
+                f"{_ADAPTIVE} A movement of under {SHORTEST_SACCADE:g} deg counted as part of its fixation, and "
+                f"fixations of under {SHORTEST_FIXATION:g} ms were dropped."
+            )
+    return _ADAPTIVE
 
 
 def counts(tables: Tables, exclusions: Exclusions, options: Record) -> str:
@@ -81,7 +89,7 @@ def counts(tables: Tables, exclusions: Exclusions, options: Record) -> str:
         sentences.append(f"The model's offline rules removed {count(len(offline), 'trial')}{_by_reason(offline)}.")
         valid = verdicts[verdicts["excluded"] == ""]
     each = valid["participant"].value_counts().reindex(attempts["participant"].unique(), fill_value=0)
-    extremes = f" ({each.min():,} to {each.max():,} a participant)" if len(each) > 1 else ""
+    extremes = f" ({span(each)} a participant)" if len(each) > 1 else ""
     return join(
         *sentences,
         f"That left {count(len(valid), 'trial')}{extremes}.",

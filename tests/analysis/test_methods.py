@@ -1,24 +1,25 @@
+import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from publishing import imported, relabelled, run
+from publishing import SACCADES, imported, relabelled, run
 
-from oculab import experiments
 from oculab.analysis import load_session
 from oculab.analysis.batch import analyse_study
 from oculab.analysis.exclusions import Exclusions
 from oculab.analysis.importing import import_recordings
+from oculab.analysis.ledger import set_excluded
 from oculab.analysis.methods import add_methods, criteria, methods_tables
+from oculab.analysis.methods.procedure import procedure
 from oculab.analysis.methods.processing import counts, processing
 from oculab.analysis.quality import measure_quality, summary
 from oculab.analysis.report import Report
 from oculab.hardware.tracker_settings import Calibration
+from oculab.runner.catalogue import built_in_paradigms
+from oculab.runner.engine.ways import LONGEST_BLINK
 from oculab.runner.language.paradigm import load_paradigm
-from oculab.runner.language.schema import Design
-from oculab.runner.language.states import GazeRules, SaccadeEnd, SaccadeStart
 
 ITEMS = [*(f"A{number}" for number in range(1, 13)), "B1", "C1"]
 
@@ -32,8 +33,8 @@ def double(tmp_path_factory):
 
 def draft(*sessions):
     """The section's text, and its checklist by item."""
-    rows = pd.concat([methods_tables(each)["methods_sessions"] for each in sessions], ignore_index=True)
-    tables = {"methods_sessions": rows, "attempts": pd.concat([each.trials for each in sessions], ignore_index=True)}
+    parts = [methods_tables(each) | {"attempts": each.trials} for each in sessions]
+    tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
     add_methods(report := Report(""), [each.meta for each in sessions], tables, Exclusions())
     text = "\n".join(part["text"] for part in report.parts)
     assert not re.search(r"\bnan\b|None|[{}]", text), text
@@ -52,8 +53,9 @@ def test_a_lab_session_is_described_from_its_record(double, tmp_path):
         "sampled at 1000 Hz. The right eye was tracked",
         "on 5 targets",
         "mean error was at most 0.8 deg",
-        f"Of 2 validations, 1 stood, with a mean error of {used['mean_error']:.2f} deg",
-        "until gaze was within 1.5 deg of cross for duration; the attempt failed if 1500 ms had passed",
+        f"Trials ran under 1 of 2 validations, with a mean error of {used['mean_error']:.2f} deg",
+        "until gaze was within 1.5 deg of cross for duration, or 1500 ms had passed [failed as “no_fixation”]",
+        "A session was planned to have 4 trials",
         "a saccade began (over 30 deg/s, and beyond 1.5 deg)",
         "refreshed at 84.97 Hz (SD of an interval 0.021 ms)",
         "tracker's file (filter: extra)",
@@ -94,7 +96,7 @@ def test_an_import_has_gaps_and_counts_samples_that_never_came(tmp_path):
     assert set(checklist.index[checklist["status"] == "gap"]) == {"A5", "A8", "A9", "B1", "C1"}
     lines = (tmp_path / "p7.asc").read_text().splitlines()
     (tmp_path / "p8.asc").write_text("\n".join(line for line in lines if not line.startswith("110")) + "\n")
-    holed = load_session(import_recordings([tmp_path / "p8.asc"], tmp_path / "study")[0].path)
+    holed = load_session(import_recordings([tmp_path / "p8.asc"], tmp_path / "holed")[0].path)
     assert methods_tables(holed)["methods_sessions"].loc[0, ["samples", "lost_samples"]].tolist() == [200, 25]
 
 
@@ -147,28 +149,59 @@ def test_processing_gives_the_options_in_force():
     )
 
 
-@pytest.mark.parametrize(
-    ("ours", "model"),
-    [
-        (criteria.SACCADE, SaccadeStart),
-        ({"speed": criteria.SACCADE["speed"]}, SaccadeEnd),
-        (criteria.GAZE, GazeRules),
-        (criteria.CALIBRATION, Calibration),
-        (criteria.DESIGN, Design),
-    ],
-)
-def test_the_defaults_that_are_described_are_the_languages(ours, model):
-    stated, default = model.model_validate(ours), model.model_validate({})
-    for name in ours:
-        first, second = (getattr(each, name) for each in (stated, default))
-        assert getattr(first, "raw", first) == getattr(second, "raw", second)
+def test_the_defaults_that_are_described_are_those_in_force():
+    assert Calibration.model_validate(criteria.CALIBRATION) == Calibration()
+    assert LONGEST_BLINK == 500  # "Half a second"
+
+
+def test_durations_are_those_of_the_refresh_log(tmp_path):
+    session = run(tmp_path, SACCADES.replace("after: 200 ms", "after: 75 ms"))
+    assert "on the screen for" not in draft(session)[0]
+    text, _ = draft(relabelled(session, tmp_path, "a"))
+    assert "on the screen for a mean of: “rest” 70.6 ms (70.6 to 70.6)." in text  # Six refreshes at 85 Hz.
+
+
+def test_a_validation_that_no_trial_ran_under_is_not_in_the_mean(double, tmp_path):
+    log = (path := relabelled(double, tmp_path, "a").path) / "run-1" / "log.jsonl"
+    used = [event for event in double.log if event["kind"] == "calibration"][-1]
+    unused = json.dumps({"kind": "calibration", "mean_error": 5.0, "max_error": 9.0}) + "\n"
+    log.write_text(unused + log.read_text() + unused)
+    text, _ = draft(load_session(path))
+    assert f"under 1 of 4 validations, with a mean error of {used['mean_error']:.2f} deg" in text
+
+
+def test_sessions_that_were_left_out_are_counted_by_reason(double, tmp_path):
+    study = tmp_path / "study"
+    for name in "abc":
+        relabelled(double, study, name)
+    set_excluded(study, "b", "withdrew")
+    (study / "sub-c_ses-1" / "session.json").write_text("{")
+    page = analyse_study(study, tmp_path / "out", jobs=1).report.read_text(encoding="utf-8")
+    assert "Left out as excluded (withdrew): 1 further session. Left out as damaged: 1 further session." in page
+
+
+def words(name):
+    return " ".join(procedure(load_paradigm(name).source.data))
 
 
 def test_every_built_in_paradigm_can_be_put_into_words():
-    paths = sorted(path for folder in experiments.__path__ for path in Path(folder).rglob("*.yaml"))
-    assert len(paths) > 10
-    for path in paths:
-        paradigm = load_paradigm(path)
-        text = " ".join(criteria.procedure(paradigm.source.data))
-        assert all(f"“{state}”" in text for phase in paradigm.phases.values() for state in phase.spec.trial)
-        assert not re.search(r"[{}]|None", text), text
+    for path in built_in_paradigms().values():
+        text = words(path)
+        assert all(f"“{state}”" in text for phase in load_paradigm(path).phases.values() for state in phase.spec.trial)
+        assert not re.search(r"[{}]|None|False", text), text
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "unsaid"),
+    [
+        ("antisaccade", "“go” presented late_cross (if fixation == overlap) and dot until", "and goal"),
+        ("antisaccade", "[failed as “too_early” if its latency was under 80 ms]", "Here"),
+        ("bar-blanking", "before_blank = duration if blank_start == none else blank_start", "refresh was missed"),
+        ("saccade-target-middle", "Set for each session: task = task_order[session - 1]", "permutations"),
+        ("reward-capture", "1250 ms had passed [on to “too_slow”]", "sample"),
+        ("yarbus", "(task == memory) held [the trial ended]", "blink"),
+        ("moving-window", "presented photo and peephole", "Speed"),
+    ],
+)
+def test_a_procedure_says_what_ran_and_nothing_else(name, said, unsaid):
+    assert said in (text := words(name)) and unsaid not in text

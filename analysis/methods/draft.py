@@ -1,0 +1,114 @@
+"""Drafts a study's methods section from what was recorded. What was not recorded is shown as a gap."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from ..exclusions import Exclusions
+from ..models import Tables
+from ..report import Report
+from ..session_format import Record
+from .apparatus import stand_in
+from .checklist import GAP, Checklist, count, gap, join, span
+from .criteria import listed
+from .procedure import procedure
+from .processing import counts, processing
+
+
+def add_methods(
+    report: Report, metas: list[Record], tables: Tables, exclusions: Exclusions, left_out: Sequence[str] = ()
+) -> None:
+    """`tables` joins each session's `methods_tables`, `attempts` and model tables, in the order of `metas`.
+
+    `left_out` has a reason, such as "as damaged", for each session that is not among them.
+    """
+    sessions = tables["methods_sessions"]
+    options = (metas[0].get("paradigm") or {}).get("analysis") or {}
+    checklist = Checklist(metas, sessions)
+    items = checklist.items(processing(options, bool(sessions["samples"].sum())))
+
+    def said(*codes: str) -> str:
+        return join(*(items[code].text for code in codes))
+
+    paragraphs = [
+        ("Participants", join(*_participants(metas, sessions, left_out))),
+        ("Apparatus", said("C1", "A8", "A5", "A1", "A3", "A4", "A6", "A7", "A2")),
+        ("Calibration", said("A9")),
+        *(("" if place else "Procedure", text) for place, text in enumerate(_procedure(metas, sessions))),
+        ("Timing", join(checklist.refreshes(), _durations(tables["methods_states"]), said("B1"))),
+        ("Data quality", said("A10", "A12")),
+        ("Processing", said("A11")),
+        ("Trials and exclusions", counts(tables, exclusions, options)),
+    ]
+    report.section("Methods")
+    if sources := sorted(set(map(stand_in, metas)) - {""}):
+        report.notice(
+            f"These data came from {listed(sources)}. This draft describes a rehearsal: none of its figures "
+            "is a measurement of a person or a tracker."
+        )
+    gaps = sum(text.count(GAP) for _, text in paragraphs)
+    report.notice(f"A draft from what was recorded. It has {count(gaps, 'gap')} for you to fill, marked GAP.")
+    for heading, text in paragraphs:
+        if text:
+            report.text(f"{heading}. {text}" if heading else text)
+    report.section("Reporting checklist")
+    rows = [(code, item.topic, item.status, item.text) for code, item in items.items()]
+    report.table(
+        "methods_checklist",
+        pd.DataFrame(rows, columns=["item", "topic", "status", "report"]),
+        "The minimal reporting guideline of Dunn et al. (2023 edition, doi:10.3758/s13428-023-02187-1)"
+        + ", for data that are not a person's" * bool(sources),
+    )
+    report.data("methods_sessions", sessions)
+
+
+def _participants(metas: list[Record], sessions: pd.DataFrame, left_out: Sequence[str]) -> Iterator[str]:
+    real = not any(map(stand_in, metas))
+    noun = "participant" if real else "simulated or mouse participant"
+    yield f"The data are {count(len(sessions), 'session')} of {count(sessions['participant'].nunique(), noun)}."
+    for chosen, what in (
+        (~sessions["finished"], "Not finished"),
+        (sessions["runs"] > 1, "Broken off and resumed"),
+        (sessions["source"] == "no-tracker", "Run without an eye tracker"),
+        (sessions["source"] == "imported", "Recorded by another program and imported"),
+    ):
+        if chosen.any():
+            yield f"{what}: {count(chosen.sum(), 'session')}."
+    for why, number in Counter(left_out).items():
+        yield f"Left out {why}: {count(number, 'further session')}."
+    if real:
+        yield gap("age, sex, vision, recruitment, consent and ethical approval, which Oculab does not record")
+
+
+def _procedure(metas: list[Record], sessions: pd.DataFrame) -> Iterator[str]:
+    """The paradigm that an import is mapped to is not what ran, so it is not described."""
+    ours = [meta for meta in metas if "recording" not in meta and meta.get("paradigm")]
+    ran = [meta["paradigm"] for meta in ours]
+    if len(ran) < len(metas):
+        yield gap("the design, stimuli and online rules of the program that recorded the imported sessions")
+    if not ran:
+        return
+    usual, number = Counter(map(repr, ran)).most_common(1)[0]
+    paradigm = next(each for each in ran if repr(each) == usual)
+    if number < len(ran):
+        yield gap(f"how the paradigm differed in {count(len(ran) - number, 'session')} from what follows")
+    yield join(
+        f"The task was “{paradigm.get('title') or paradigm.get('name')}”.",
+        f"It follows {paradigm['reference']}." if paradigm.get("reference") else "",
+        f"A session was planned to have {span([meta['trials_planned'] for meta in ours])} trials, without practice.",
+        gap("the look of the stimuli, which each session's paradigm.yaml specifies"),
+    )
+    yield from procedure(paradigm)
+    if (factor := sessions["deadline_factor"].max()) > 1:
+        yield f"In pilot sessions every deadline was {factor:g} times as long."
+
+
+def _durations(states: pd.DataFrame) -> str:
+    rules = {"visits": "sum", "total": "sum", "shortest": "min", "longest": "max"}
+    table, several = states.groupby(["phase", "state"], sort=False).agg(rules), states["phase"].nunique() > 1
+    parts = [
+        f"“{state}”{f' in {phase}' * several} {total / visits:.1f} ms ({shortest:.1f} to {longest:.1f})"
+        for phase, state, visits, total, shortest, longest in table.reset_index().itertuples(index=False)
+    ]
+    return f"In valid trials, the timed states were on the screen for a mean of: {'; '.join(parts)}." if parts else ""
