@@ -2,20 +2,20 @@
 
 import json
 import re
-import secrets
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import session_format as layout
-from ..batch import select_sessions
+from ..disk import put_in_place
 from ..errors import DataError
 from ..methods.apparatus import stand_in
 from ..methods.criteria import listed
+from ..selection import select_sessions
 from ..session import Session, load_session
 from ..session_format import Record
 from ..workers import Progress, run_jobs
@@ -26,7 +26,7 @@ from .sidecars import paradigm_file
 __all__ = ["Exported", "export_bids"]
 
 BIDS_VERSION = "1.11.0"
-MANIFEST = ".oculab-export.json"
+MANIFEST, DRAFT = ".oculab-export.json", ".oculab-draft"
 Units = Callable[[Session], Mapping[str, str]]
 
 _SESSION_COLUMNS = {
@@ -77,18 +77,16 @@ def export_bids(
     earlier = _earlier_files(out, overwrite=overwrite)
     found = select_sessions(study)
     if not found.metas:
-        raise DataError("\n".join([f"{study} has no session to export.", *found.notices, *found.damaged.values()]))
-    # Files from a temporary directory would stay private to one Windows account.
-    draft, paths = out.with_name(f".export-{secrets.token_hex(6)}"), list(found.metas)
-    draft.mkdir(parents=True)
-    with ExitStack() as stack:
-        stack.callback(shutil.rmtree, draft, ignore_errors=True)
+        raise DataError("\n".join([f"{study} has no session to export.", *found.notices]))
+    paths = list(found.metas)
+    with _draft_in(out) as draft:
         work = [(path.resolve(), draft, units, dates, notes) for path in paths]
         results = dict(zip(paths, run_jobs(_export_session, work, jobs, None, progress)))
-        damaged = found.damaged | {path: why for path, why in results.items() if isinstance(why, str)}
+        for path, damage in results.items():
+            if isinstance(damage, str):
+                found.skip(path, damage)
         written = {path: result for path, result in results.items() if isinstance(result, _Written)}
         notices = found.notices + [f"{path.name} has no trial yet." for path in paths if results[path] is None]
-        notices += [f"{path.name} is damaged, and was skipped: {why}" for path, why in damaged.items()]
         if not written:
             raise DataError("\n".join([f"{study} has no session to export.", *notices]))
         for path, result in written.items():
@@ -96,7 +94,21 @@ def export_bids(
         _write_tables(draft, [(found.metas[path], result.row) for path, result in written.items()])
         _describe(draft, [found.metas[path] for path in written], study.resolve().name, authors, licence)
         _publish(draft, out, earlier)
-    return Exported(len(written), notices, damaged)
+    return Exported(len(written), notices, found.damaged)
+
+
+@contextmanager
+def _draft_in(out: Path) -> Iterator[Path]:
+    """Inside `out`, which may be a drive of its own. Files from a temporary directory stay private on Windows."""
+    draft, is_new = out / DRAFT, not out.exists()
+    shutil.rmtree(draft, ignore_errors=True)  # That of an export which was killed.
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        if is_new and not any(out.iterdir()):
+            out.rmdir()
 
 
 class _Written(NamedTuple):
@@ -185,8 +197,9 @@ def _earlier_files(out: Path, *, overwrite: bool) -> set[str]:
     """The files in `out` that may be replaced."""
     if any((folder / layout.META).exists() for folder in (out, *out.parents)):
         raise DataError(f"{out} is inside a session, which an export never changes. Choose another folder.")
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return set()
+    # Hidden files, such as .DS_Store or .git, leave a folder empty.
+    if not out.exists() or (out.is_dir() and not any(out.glob("[!.]*"))):
+        return _files(out) & {MANIFEST}
     if not (out / MANIFEST).is_file():
         raise DataError(f"{out} holds something other than an export by Oculab. Choose a new or empty folder.")
     if not overwrite:
@@ -198,7 +211,6 @@ def _publish(draft: Path, out: Path, earlier: set[str]) -> None:
     new = _files(draft)
     if foreign := sorted(name for name in new - earlier if (out / name).exists()):
         raise DataError(f"{out / foreign[0]} is not from an export by Oculab, and would be replaced. Move it away.")
-    out.mkdir(exist_ok=True)
     # Both lists at first, so that an export which is broken off here can still be replaced.
     (out / MANIFEST).write_text(json.dumps(sorted(new | earlier)), encoding="utf-8")
     for name in earlier - new - {MANIFEST}:
@@ -208,5 +220,5 @@ def _publish(draft: Path, out: Path, earlier: set[str]) -> None:
                 (out / folder).rmdir()
     for name in new:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (draft / name).replace(out / name)
+        put_in_place(draft / name, out / name)
     (out / MANIFEST).write_text(json.dumps(sorted(new)), encoding="utf-8")

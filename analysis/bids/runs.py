@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..quality.measures import tracker_checks
+from ..methods.facts import validations_in_force
 from ..session import Session
 from ..session_format import Record
 from .events import Events, write_json
@@ -56,8 +56,7 @@ def write_session(session: Session, folder: Path, units: Mapping[str, str], *, n
         home = homes.get(row["attempt"], home)
         if row["attempt"] not in homes:
             home.events += events.of_attempt(row, (), float)
-    validations = tracker_checks(session)[0]
-    validations = validations[validations["accepted"].ne(False)]
+    validations = validations_in_force(session)
     for run in runs:
         log = [event for event in session.log if f"run-{event['run']}" == run.folder.name]
         origin = run.physio and run.physio.origin

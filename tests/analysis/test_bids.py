@@ -49,7 +49,7 @@ def lab(double, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
     study = folder / "study"
     imported(folder, [(1000, "LEFT", 500, [749.5] * 50), (1201, "LEFT", 500, [None, 499.5] * 25)])
-    imported(folder, [(1000, "RIGHT", 1000, [520] * 50)], screen=None, name="p8")
+    imported(folder, [(5000, "RIGHT", 1000, [520] * 50)], screen=None, name="p8")
     relabelled(double, study, "007")
     relabelled(run(folder / "keys", KEYS, tracker={"kind": "none"}), study, "keys", "no-tracker")
     shutil.copytree(double.path, study / double.path.name)
@@ -212,6 +212,19 @@ def test_nothing_is_overwritten_unasked(double, tmp_path):
     with pytest.raises(DataError, match="would be replaced"):
         export_bids(study, out, jobs=1, overwrite=True, dates=True)
     assert {path.name for path in tmp_path.iterdir()} == {"study", "bids"}
+
+
+def test_hidden_files_leave_a_folder_empty_and_a_failed_export_leaves_nothing(double, tmp_path):
+    session, out = relabelled(double, tmp_path / "study", "a"), tmp_path / "bids"
+    (out / ".oculab-draft" / "sub-withdrawn").mkdir(parents=True)
+    (out / ".DS_Store").write_text("mine")
+    export_bids(session.path, out, jobs=1)
+    assert {path.name for path in out.glob(".*")} == {".DS_Store", ".oculab-export.json"}
+    assert [path.name for path in out.glob("sub-*")] == ["sub-a"]
+    (session.path / "run-1" / "samples.arrows").write_bytes(b"")
+    with pytest.raises(DataError, match="no session to export") as refusal:
+        export_bids(session.path, tmp_path / "other", jobs=1)
+    assert str(refusal.value).count("was skipped") == 1 and not (tmp_path / "other").exists()
 
 
 def test_a_damaged_session_is_skipped_whole_and_a_crashed_attempt_is_kept(double, tmp_path):
