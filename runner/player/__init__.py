@@ -47,7 +47,7 @@ def write_page(
         raise UserError(f"{path} has {len(session.attempts)} attempts, and none is among those asked for.")
     size = max(ATTEMPTS_A_JOB, math.ceil(len(chosen) / MOST_JOBS))
     parts = [chosen[first : first + size] for first in range(0, len(chosen), size)]
-    work = [(session.path, part, LARGEST_PAGE * len(part) / len(chosen)) for part in parts]
+    work = [(session.path.resolve(), part, LARGEST_PAGE * len(part) / len(chosen)) for part in parts]
     results = run_jobs(_film_part, work, jobs, None, progress)
     meta, screen = session.meta, session.meta.get("screen") or NOMINAL_SCREEN
     data = {
@@ -70,7 +70,7 @@ def write_page(
 
 def _destination(session: Path, asked: str | Path | None) -> Path:
     out = Path(asked or session.parent / "replay")
-    if not asked or out.is_dir():
+    if out.is_dir() or not (out.suffix or out.exists()):
         out /= f"{session.name}.html"
     if any((folder / META).exists() for folder in out.resolve().parents):
         raise UserError(f"{out} is inside a session, which a replay never changes. Choose another place.")

@@ -73,9 +73,9 @@ class Traces {
     for (const time of ticks(this.from, this.to, 8)) this.text(time, this.column(time), floor + 10, "center");
     this.text("Time (ms)", (LEFT + pen.width) / 2, floor + 26, "center");
     for (const [time, kind, key] of attempt.inputs) {
-      if (kind === "key" || kind === "click") this.event(time, kind === "key" ? key : "click", "#009e73", floor - 8);
+      if (kind === "key" || kind === "click") this.event(time, kind === "key" ? key : "click", "#009e73", floor - height + 8);
     }
-    for (const time of attempt.missed) this.event(time, "missed refresh", "#cc79a7", floor - 22);
+    for (const time of attempt.missed) this.event(time, "missed refresh", "#cc79a7", floor - height + 22);
     if (attempt.failedAt !== null) this.event(attempt.failedAt, "failed", "#b00020", top + 8);
   }
 

@@ -14,6 +14,7 @@ from ...analysis.session_format import Record
 from ..attempt import state_rows
 from ..engine.trial import Trial
 from ..engine.visit import Visit
+from ..engine.ways import LONGEST_BLINK
 from ..replay import Stored
 from .film import STEP, Film, steps
 
@@ -107,10 +108,18 @@ def _warning(stored: Stored, film: Film | None) -> str:
     return ""
 
 
+def _ended_by_loss(visit: Visit) -> bool:
+    """Gaze that stays lost counts as having left its window, and the attempt may then be called a blink."""
+    left = visit.taken and visit.taken.spec.gaze_leaves
+    return bool(left) and (visit.detected_at or 0) - (visit.end or 0) >= LONGEST_BLINK - TICK
+
+
 def _way(trial: Trial, visit: Visit) -> str:
     """The line by which a state was left, with this attempt's own durations and radii."""
     if not (way := visit.taken):
         return ""
+    if _ended_by_loss(visit):
+        return f"gaze was lost, and stayed so for {LONGEST_BLINK:g} ms"
     data = trial.scope.paradigm.source.data
     line = states_of(data)[trial.scope.phase.name][visit.name]["until"][way.number]
     own = {"after": f"{way.after:.0f} ms", "for": f"{way.held:.0f} ms", "radius": f"{way.radius or 0:g} deg"}
@@ -125,7 +134,11 @@ def _why(record: Record, trial: Trial | None) -> tuple[str, float | None]:
         return "", None
     visits = [visit for visit in trial.visits if visit.taken] if trial else []
     for visit in visits:
-        if trial and visit.taken and visit.taken.spec.fail == failure:
+        if (
+            trial
+            and visit.taken
+            and (visit.taken.spec.fail == failure or (failure == "blink" and _ended_by_loss(visit)))
+        ):
             moment = visit.start if visit.end is None else visit.end
             after = (moment or 0) - (visit.start or 0)
             where = ""

@@ -15,7 +15,7 @@ from oculab.hardware.rig import Screen
 from oculab.hardware.snapshot import snapshot
 from oculab.runner import player
 from oculab.runner.errors import UserError
-from oculab.runner.player import write_page
+from oculab.runner.player import tracks, write_page
 from oculab.runner.replay import paradigm_of, replay, stored_attempts
 
 GALLERY = """
@@ -161,6 +161,15 @@ def test_an_altered_attempt_is_flagged_and_a_crashed_one_is_listed(page, tmp_pat
     assert "failed: interrupted. It was broken off" in page.inner_text("#verdict")
 
 
+def test_lost_gaze_is_not_explained_as_a_look_away(tmp_path):
+    hold = "{gaze_leaves: cross, radius: 9 deg, fail: left}, {after: 900 ms}"
+    session = run(tmp_path, f"stimuli: {{cross: {{type: cross, size: 1 deg}}}}\ntrial: {{hold: {{until: [{hold}]}}}}")
+    stored = next(stored_attempts(session))
+    stored.recording.samples[:] = [(time, np.nan, np.nan, 0, stamp) for time, *_, stamp in stored.recording.samples]
+    trial = replay(session, paradigm_of(session), stored)
+    assert "gaze was lost, and stayed so for 500 ms" in tracks._why({"failure": trial.failure}, trial)[0]
+
+
 def test_an_imported_session_plays_without_a_scene(page, tmp_path):
     session = imported(tmp_path, [(1000, "LEFT", 500, [None] + [749.5] * 20 + [None] * 20)])
     show(page, write_page(session.path, jobs=1))
@@ -194,6 +203,7 @@ def test_it_writes_neither_into_a_session_nor_over_another_file(saccades, tmp_pa
         write_page(saccades.path, tmp_path, attempts={99})
     assert "rising ranges" in oculab("replay", saccades.path, "--attempts", "5-2", succeeds=False)
     assert write_page(saccades.path, jobs=1) == saccades.path.parent / "replay" / "sub-p1_ses-1.html"
+    assert write_page(saccades.path, tmp_path / "new", jobs=1) == tmp_path / "new" / "sub-p1_ses-1.html"
     assert len(load_session(saccades.path).trials) == 4 and (tmp_path / "mine.html").read_text() == "mine"
 
 
