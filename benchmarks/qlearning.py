@@ -1,12 +1,13 @@
 """Effective samples per second of the hierarchical Q-learning fit, against the same model in CmdStan.
 
-Needs CmdStan (conda-forge's `cmdstan`, with CMDSTAN set) and cmdstanpy. Neither side's compilation is timed.
-Stan's program is kept in the temporary folder, so only the first run waits for the C++ compiler.
+Needs CmdStan (conda-forge's `cmdstan`, with CMDSTAN set) and cmdstanpy. Both sides run on one core,
+in wall time, and neither's compilation is timed. Stan's program is kept in the temporary folder, so only the
+first run waits for the C++ compiler.
 """
 
 import logging
-import os
 import tempfile
+import time
 from pathlib import Path
 
 import cmdstanpy
@@ -54,10 +55,6 @@ model {
 """
 
 
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])
-
-
 def compiled_stan() -> cmdstanpy.CmdStanModel:
     source = Path(tempfile.gettempdir(), "oculab-benchmark", "qlearning.stan")
     if not source.exists() or source.read_text(encoding="utf-8") != PROGRAM:
@@ -68,7 +65,7 @@ def compiled_stan() -> cmdstanpy.CmdStanModel:
 
 def stan_draws(model: cmdstanpy.CmdStanModel, choices: Choices) -> np.ndarray:
     """In the layout of `Fit.draws`. The warm-up is as short a share of the run as ours."""
-    chosen, unchosen, reward = choices.trials.T.astype(int)
+    chosen, unchosen, reward, _ = choices.trials.T.astype(int)
     data = {"N": len(choices.participants), "T": len(reward), "starts": choices.starts}
     data |= {"chosen": chosen + 1, "unchosen": unchosen + 1, "reward": reward}
     inits = {"mu": [-1.2] * 3, "sigma": [0.5] * 3, "distance": np.zeros((3, data["N"]))}
@@ -87,11 +84,11 @@ def main() -> None:
     model = compiled_stan()
     fit_qlearning(table.head(30), draws=10, persist=False)
 
-    start = cpu_seconds()
+    start = time.perf_counter()
     fit = fit_qlearning(table, cores=1)
-    middle = cpu_seconds()
+    middle = time.perf_counter()
     theirs = stan_draws(model, fit.choices)
-    our_time, their_time = middle - start, cpu_seconds() - middle
+    our_time, their_time = middle - start, time.perf_counter() - middle
 
     our_ess, their_ess = fit.diagnostics[1], sampling.diagnose(theirs)[1]
     error = fit.draws.std(axis=(0, 1)) * np.sqrt(1 / our_ess + 1 / their_ess)

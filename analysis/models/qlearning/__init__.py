@@ -23,6 +23,8 @@ def measure(session: "Session", options: Mapping[str, Any]) -> "Tables":
 def summarise(tables: "Tables", options: Mapping[str, Any], report: "Report", other: "Tables | None") -> None:
     from .study_report import report_study
 
+    if other is not None:
+        report.notice("This analysis compares no studies, so the second one is not used.")
     order = ["participant", "session", "attempt"]
     learning, search = (tables[name].sort_values(order, ignore_index=True) for name in ("choices", "searches"))
     report_study(report, learning, search, options)

@@ -19,7 +19,7 @@ FEWEST_TO_JUDGE = {"learning": 150, "search": 30}
 
 def chance_levels(learning: pd.DataFrame, search: pd.DataFrame) -> pd.DataFrame:
     """One-sided binomial tests of each participant's answers in each task. `at_chance` is p of 0.05 or more."""
-    choices = answered(learning)
+    choices = answered(learning).query("counted")
     answers = search[search.rt.notna()]
     tasks = {
         "learning": choices["first"].groupby(choices.participant),
@@ -35,7 +35,7 @@ def chance_levels(learning: pd.DataFrame, search: pd.DataFrame) -> pd.DataFrame:
 
 def pair_accuracy(learning: pd.DataFrame) -> pd.DataFrame:
     """The share of choices of the better option: a row a participant, a column a pair."""
-    choices = answered(learning)
+    choices = answered(learning).query("counted")
     return _by_participant(choices, "pair", choices["first"], PAIRS)
 
 
@@ -71,12 +71,12 @@ def learning_curves(fit: Fit, repeats: int = 50, seed: int = 1) -> pd.DataFrame:
     """How often a pair's first letter was chosen, by ten presentations: as observed, and as simulated.
 
     Learners drawn from each participant's posterior meet that participant's pairs, and make choices of their
-    own. Each option pays as often as it did in the data.
+    own. Each option pays as often as it did in the data. Both curves are of the counted trials.
     """
-    chosen, _, reward = fit.choices.trials.T
+    chosen, _, reward, counted = fit.choices.trials.T
     picks, paid = (np.bincount(chosen, weights, len(OPTIONS)) for weights in (None, reward))
     chances = (paid + 0.5) / (picks + 1)
-    counts = fit.choices.counts
+    counts = np.diff(fit.choices.starts)
     made = np.arange(counts.max()) < counts[:, None]
     offers = np.zeros((*made.shape, 2), dtype=np.uint8)
     offers[made] = np.sort(fit.choices.trials[:, :2])
@@ -95,4 +95,4 @@ def learning_curves(fit: Fit, repeats: int = 50, seed: int = 1) -> pd.DataFrame:
     )
     shown = trials.groupby(["participant", "pair"]).cumcount()
     trials["presentations"] = (shown // CURVE_BIN + 1) * CURVE_BIN
-    return trials.groupby(["participant", "pair", "presentations"], sort=False).mean().reset_index()
+    return trials[counted == 1].groupby(["participant", "pair", "presentations"], sort=False).mean().reset_index()

@@ -18,7 +18,10 @@ MOST_CHOICES_EACH = 10_000
 
 @dataclass(frozen=True)
 class Choices:
-    """Rows `starts[i]` to `starts[i + 1]` of `trials` are participant i's: chosen, unchosen and reward."""
+    """Rows `starts[i]` to `starts[i + 1]` of `trials` are participant i's: chosen, unchosen, reward and counted.
+
+    Every trial teaches. Only a counted one is also a choice for the model to explain.
+    """
 
     participants: list
     trials: np.ndarray
@@ -29,17 +32,18 @@ class Choices:
 
     @property
     def counts(self) -> np.ndarray:
-        return np.diff(self.starts)
+        """Each participant's counted choices."""
+        return np.add.reduceat(self.trials[:, 3], self.starts[:-1], dtype=np.int64)
 
 
 def answered(table: pd.DataFrame, place: str = "Row") -> pd.DataFrame:
     """The trials without a timeout, each with its `pair` and whether the pair's `first` letter was chosen.
 
-    A bad row is reported as `place` and its index label.
+    Without a column `counted`, all count. A bad row is reported as `place` and its index label.
     """
     if missing := [name for name in COLUMNS if name not in table]:
         raise DataError(f"The table of choices has no column {', '.join(missing)}")
-    table = table[table.chosen.notna() & (table.chosen != "")]
+    table = table.assign(counted=table.get("counted", True))[table.chosen.notna() & (table.chosen != "")]
     letters = list(OPTIONS)
     faults = {
         "participant is empty": table.participant.isna(),
@@ -47,6 +51,7 @@ def answered(table: pd.DataFrame, place: str = "Row") -> pd.DataFrame:
         "unchosen must be a letter from A to F where there is a choice": ~table.unchosen.isin(letters),
         "chosen and unchosen must differ": table.chosen.astype(object) == table.unchosen.astype(object),
         "reward must be 1 or 0 where there is a choice": ~table.reward.isin([0, 1]),
+        "counted must be 1 or 0 where there is a choice": ~table.counted.astype(object).isin([0, 1]),
     }
     for fault, rows in faults.items():
         if rows.any():
@@ -54,15 +59,17 @@ def answered(table: pd.DataFrame, place: str = "Row") -> pd.DataFrame:
             raise DataError(f"{place} {table.index[rows][0]}: {fault} (found {found})")
     chosen, unchosen = table.chosen.astype(str), table.unchosen.astype(str)
     first = chosen < unchosen
-    return table.assign(pair=(chosen + unchosen).where(first, unchosen + chosen), first=first)
+    pair = (chosen + unchosen).where(first, unchosen + chosen)
+    return table.assign(pair=pair, first=first, counted=table.counted.astype(bool))
 
 
 def pack(table: pd.DataFrame) -> Choices:
-    """Group the answered trials by participant, keeping each one's order."""
+    """Group the answered trials by participant, keeping each one's order. Who has none that count is left out."""
     table = answered(table)
+    table = table[table.participant.isin(table.participant[table.counted])]
     person, participants = pd.factorize(table.participant)
     counts = np.bincount(person, minlength=1)
-    if counts.max() < FEWEST_CHOICES:
+    if np.bincount(person[table.counted], minlength=1).max() < FEWEST_CHOICES:
         raise TooLittleData(f"the model needs a participant with at least {FEWEST_CHOICES} choices")
     if len(participants) > MOST_PARTICIPANTS:
         raise DataError(f"There are {len(participants):,} participants; the limit is {MOST_PARTICIPANTS:,}")
@@ -73,5 +80,5 @@ def pack(table: pd.DataFrame) -> Choices:
         )
     options = pd.Index(list(OPTIONS))
     columns = [options.get_indexer(table.chosen), options.get_indexer(table.unchosen), table.reward.astype(int)]
-    trials = np.column_stack(columns).astype(np.uint8)[np.argsort(person, kind="stable")]
+    trials = np.column_stack([*columns, table.counted]).astype(np.uint8)[np.argsort(person, kind="stable")]
     return Choices(list(participants), trials, np.concatenate([[0], counts.cumsum()]).astype(np.int64))

@@ -40,7 +40,7 @@ def compare(two_rates: Fit, one_rate: Fit) -> Comparison:
                 "unreliable": int((pareto_k > UNRELIABLE_K).sum()),
             }
         )
-        own = {"log_likelihood": best, "bic": bic, "elpd_loo": np.add.reduceat(elpd, fit.choices.starts[:-1])}
+        own = {"log_likelihood": best, "bic": bic, "elpd_loo": np.add.reduceat(elpd, counts.cumsum() - counts)}
         people.append(pd.DataFrame({"participant": fit.choices.participants, "model": name, **own}))
     gain = pointwise[0] - pointwise[1]
     prefer_two = int((people[0].bic < people[1].bic).sum())
@@ -77,7 +77,7 @@ def integrated_bic(fit: Fit) -> float:
     people = len(fit.choices.participants)
     likelihoods = _log_likelihoods(fit, (np.tile(point, (people, 1)) for point in points))
     marginal = special.logsumexp(likelihoods, axis=0) - np.log(len(points))
-    return -2 * marginal.sum() + 2 * len(mean) * np.log(len(fit.choices.trials))
+    return -2 * marginal.sum() + 2 * len(mean) * np.log(fit.choices.counts.sum())
 
 
 def leave_one_out(fit: Fit) -> tuple[np.ndarray, np.ndarray]:

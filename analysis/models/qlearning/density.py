@@ -46,21 +46,25 @@ def _exp(x: float) -> float:
 
 
 @_compiled
-def _advantages(trials: np.ndarray, high: float, low: float, values: np.ndarray, out: np.ndarray) -> None:
-    """Run the trials on `values`. Per trial, `out` gets the chosen minus the unchosen value.
+def _advantages(trials: np.ndarray, high: float, low: float, values: np.ndarray, out: np.ndarray) -> int:
+    """Run the trials on `values`. Per counted trial, `out` gets the chosen minus the unchosen value.
 
-    Rows 1 and 2 of both arrays are the derivatives of row 0 by the high and the low rate.
+    Rows 1 and 2 of both arrays are the derivatives of row 0 by the high and the low rate. Returns the count.
     """
+    count = 0
     for t in range(len(trials)):
         chosen, unchosen, reward = trials[t, 0], trials[t, 1], float(trials[t, 2])
         value, by_high, by_low = values[0, chosen], values[1, chosen], values[2, chosen]
-        out[0, t] = value - values[0, unchosen]
-        out[1, t] = by_high - values[1, unchosen]
-        out[2, t] = by_low - values[2, unchosen]
+        if trials[t, 3]:
+            out[0, count] = value - values[0, unchosen]
+            out[1, count] = by_high - values[1, unchosen]
+            out[2, count] = by_low - values[2, unchosen]
+            count += 1
         kept = 1 - (low + reward * (high - low))
         values[0, chosen] = _updated_value(value, reward, high, low)
         values[1, chosen] = kept * by_high + reward * (1 - value)
         values[2, chosen] = kept * by_low - (1 - reward) * value
+    return count
 
 
 @_compiled
@@ -82,9 +86,8 @@ def log_likelihood(probits: np.ndarray, trials: np.ndarray, starts: np.ndarray) 
         _restart(values)
         for first in range(starts[i], starts[i + 1], _CHUNK):
             chunk = trials[first : min(first + _CHUNK, starts[i + 1])]
-            _advantages(chunk, high, low, values, advantage)
             product, against = 1.0, 0.0
-            for t in range(len(chunk)):
+            for t in range(_advantages(chunk, high, low, values, advantage)):
                 logit = beta * advantage[0, t]
                 odds = _exp(-abs(logit))
                 product *= 1 + odds
@@ -104,13 +107,12 @@ def log_likelihood(probits: np.ndarray, trials: np.ndarray, starts: np.ndarray) 
 
 @_compiled
 def choice_logits(parameters: np.ndarray, trials: np.ndarray) -> np.ndarray:
-    """One person's log odds of each choice made (columns), for each row of high rate, low rate and beta."""
-    logits = np.empty((len(parameters), len(trials)))
+    """One person's log odds of each counted choice (columns), for each row of high rate, low rate and beta."""
+    logits = np.empty((len(parameters), np.count_nonzero(trials[:, 3])))
     values, advantage = np.empty((3, 6)), np.empty((3, len(trials)))
     for draw in range(len(parameters)):
         _restart(values)
-        _advantages(trials, parameters[draw, 0], parameters[draw, 1], values, advantage)
-        for t in range(len(trials)):
+        for t in range(_advantages(trials, parameters[draw, 0], parameters[draw, 1], values, advantage)):
             logits[draw, t] = parameters[draw, 2] * advantage[0, t]
     return logits
 

@@ -109,6 +109,8 @@ def fit_qlearning(
 ) -> Fit:
     """Fit `participant`, `chosen`, `unchosen` (A to F; empty on a timeout) and `reward`, in trial order.
 
+    A row with 0 in the optional column `counted` changes the values, but its choice is not fitted.
+
     `rates` is 2 for separate learning rates after high and low rewards, or 1. The group SDs are uniform
     within `sd_bounds`. With `persist`, sampling goes on until it converges, up to 32 times `draws` a chain:
     check `.converged`. A seed gives the same draws on any number of cores.

@@ -18,11 +18,13 @@ SUFFIXES = {ALL_PAIRS: "", AB_ONLY: "_ab"}
 def report_fits(report: Report, learning: pd.DataFrame, **settings: Any) -> dict[str, Fit]:
     """Fit both models to all pairs and to AB alone. Returns those fits with two rates that could be made."""
     choices = answered(learning)
-    subsets = {ALL_PAIRS: choices, AB_ONLY: choices[choices.pair == "AB"]}
+    # A and B are also learnt against other options, where a table has such pairs.
+    of_ab = choices.assign(counted=choices.counted & (choices.pair == "AB"))[choices.chosen.isin(["A", "B"])]
+    subsets = {ALL_PAIRS: choices, AB_ONLY: of_ab}
     fits: dict[str, tuple[Fit, Fit]] = {}
     for scope, subset in subsets.items():
         with report.step(f"Q-learning on {scope}"):
-            if ALL_PAIRS in fits and len(subset) == len(choices):
+            if ALL_PAIRS in fits and subset.counted.sum() == choices.counted.sum():
                 fits[scope] = fits[ALL_PAIRS]
             else:
                 fits[scope] = (fit_qlearning(subset, **settings), fit_qlearning(subset, rates=1, **settings))
@@ -62,9 +64,11 @@ def _report_estimates(report: Report, scope: str, fit: Fit, everybody: pd.Series
     warn_unless_converged(report, scope, fit)
     report.text(
         f"The hierarchical model with two learning rates. Participants: {len(choices.participants)}; choices: "
-        f"{len(choices.trials):,}. Timeouts are left out. Estimates are posterior medians, with central 95% "
+        f"{choices.counts.sum():,}. Timeouts are left out. Estimates are posterior medians, with central 95% "
         "intervals from low to high."
     )
+    if uncounted := len(choices.trials) - choices.counts.sum():
+        report.text(f"Further trials whose feedback changes the values, but whose choice is not fitted: {uncounted:,}.")
     if unfitted := everybody[~everybody.isin(choices.participants)].astype(str).tolist():
         report.notice(f"No choices here, and so no estimates, for: {', '.join(unfitted)}.")
     if len(choices.participants) < 3:

@@ -27,7 +27,7 @@ def _arrays(addresses: Any) -> Any:
     people, size, count = sizes
     bounds = carray(addresses[5], 2, np.float64)
     return (
-        carray(addresses[1], (count, 3), np.uint8),
+        carray(addresses[1], (count, 4), np.uint8),
         carray(addresses[2], people + 1, np.int64),
         carray(addresses[3], (people, size, size), np.float64),
         carray(addresses[4], (people, size), np.float64),

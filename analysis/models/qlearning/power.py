@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ...report import TooLittleData
+from ...stats import mean_estimate
 from . import behaviour
 from .fit import fit_qlearning
 from .generative import OPTIONS, Person, Population, simulate_choices
@@ -63,7 +63,7 @@ def simulate_study(
     (anova, trend), slowing = condition_tests(times)[0].p, times.sub(times.none, axis=0).dropna()
     p_values = {"distractor ANOVA": anova, "linear trend": trend}
     estimates = [
-        _mean_estimate(f"{value}_slowing", getattr(population, f"{value}_slowing"), slowing[value])
+        mean_estimate(f"{value}_slowing", getattr(population, f"{value}_slowing"), slowing[value])
         for value in ("high", "low")
     ]
     relations = {
@@ -83,8 +83,3 @@ def simulate_study(
         for name, median, low, high in fit.group[["parameter", "median", "low", "high"]].to_numpy()
     ]
     return p_values, estimates
-
-
-def _mean_estimate(name: str, true: float, values: pd.Series) -> dict:
-    low, high = stats.t.interval(0.95, len(values) - 1, values.mean(), values.sem())
-    return {"parameter": name, "true": true, "estimate": values.mean(), "low": low, "high": high}

@@ -33,6 +33,7 @@ def report_study(report: Report, learning: pd.DataFrame, search: pd.DataFrame, g
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise DataError(f"In analysis, {faults}. The options are {', '.join(Options.model_fields)}") from None
+    learning = learning[learning.participant.isin(learning.participant[learning.counted])]
     excluded = _report_exclusions(report, learning, search, options)
     learning, search = (table[~table.participant.isin(excluded)] for table in (learning, search))
     accuracy, times = (behaviour.pair_accuracy(learning), behaviour.search_times(search, options.fastest_search))
@@ -68,8 +69,8 @@ def _report_exclusions(report: Report, learning: pd.DataFrame, search: pd.DataFr
 def _report_learning(report: Report, learning: pd.DataFrame, accuracy: pd.DataFrame) -> None:
     if accuracy.empty:
         raise TooLittleData("there are no choices from the learning task")
-    people = learning.assign(timeouts=learning.chosen.isna()).groupby("participant")
-    totals = people.agg(trials=("timeouts", "size"), timeouts=("timeouts", "sum"), points=("total", "last"))
+    people = learning.assign(timeouts=learning.counted & learning.chosen.isna()).groupby("participant")
+    totals = people.agg(trials=("counted", "sum"), timeouts=("timeouts", "sum"), points=("total", "last"))
     report.data("learning", totals.join(accuracy).reset_index())
     with report.figure(
         "Choices of the better option: participants, and the mean with its standard error.", 4.5

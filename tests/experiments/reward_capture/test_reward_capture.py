@@ -1,5 +1,6 @@
 import cmath
 import math
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -193,15 +194,40 @@ def test_a_session_that_barely_began_gives_statements_and_no_numbers(tmp_path):
     assert not (tmp_path / "out" / "group.csv").exists()
 
 
-def test_one_participant_is_analysed_as_far_as_can_be(session, learning, search, tmp_path):
-    analyse_study(session.path, tmp_path, jobs=1)
-    usable = search[search.correct.astype(bool) & (search.rt >= 200)]
+def test_one_participant_with_excluded_trials_is_analysed_as_far_as_can_be(session, learning, search, tmp_path):
+    shutil.copytree(session.path, tmp_path / "study" / "p1")
+    last = learning.attempt.max()
+    (tmp_path / "study" / "exclusions.csv").write_text("rule,measure,above\nslow,rt,750\n")
+    (tmp_path / "study" / "rejections.csv").write_text(f"participant,session,attempt,reason\np1,1,{last},sneeze\n")
+    page = analyse_study(tmp_path / "study", tmp_path, jobs=1).report.read_text(encoding="utf-8")
+    removed = (learning.rt > 750) | (learning.attempt == last)
+    assert f"is not fitted: {learning.chosen[removed].count()}." in page and removed.sum() > 10
+    points, learning = learning.total.max(), learning[~removed]
+    usable = search[search.correct.astype(bool) & search.rt.between(200, 750)]
     capture = pd.read_csv(tmp_path / "capture.csv").set_index("distractor")
     assert capture.rt.to_dict() == pytest.approx(usable.groupby("distractor").rt.mean().to_dict())
     assert pd.read_csv(tmp_path / "participants.csv").choices.item() == learning.chosen.notna().sum()
     assert pd.read_csv(tmp_path / "participants_ab.csv").choices.item() == learning.chosen.isin(["A", "B"]).sum()
-    assert pd.read_csv(tmp_path / "learning.csv").points.item() == learning.total.max()
+    totals = pd.read_csv(tmp_path / "learning.csv").iloc[0]
+    assert (totals.points, totals.trials, totals.timeouts) == (points, len(learning), learning.chosen.isna().sum())
+    assert totals["AB"] == pytest.approx((learning.query("pair == 'AB'").chosen.dropna() == "A").mean())
     assert pd.read_csv(tmp_path / "correlations.csv").rho.isna().all()
+
+
+def test_a_failed_trial_teaches_only_if_its_feedback_began(session, learning):
+    failed = load_session(session.path)
+    trials, (seen, unseen) = failed.trials, learning.dropna(subset="chosen").index[:2]
+    trials.loc[[seen, unseen], "valid"] = False
+    trials.loc[unseen, ["high_reward_onset", "low_reward_onset"]] = np.nan
+    choices = qlearning.measure(failed, {})["choices"]
+    assert len(choices) == 299 and choices.attempt[~choices.counted].tolist() == [trials.attempt[seen]]
+
+
+def test_a_participant_who_is_wholly_excluded_is_in_no_table(session):
+    excluded = session.with_failures(dict.fromkeys(session.trials.attempt, "excluded: asleep"))
+    report = Report("")
+    qlearning.summarise(qlearning.measure(excluded, {}), {}, report, None)
+    assert all(table.empty for table in report.tables.values())
 
 
 def test_a_participant_at_chance_is_left_out_and_options_are_checked(session):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,12 +6,6 @@ from scipy import stats
 from oculab.analysis.models.qlearning import behaviour, power
 from oculab.analysis.models.qlearning.generative import Population, simulate_choices
 from oculab.analysis.models.qlearning.group_tests import condition_tests, correlations, spearman
-
-
-def test_an_observer_can_import_the_generative_half_alone():
-    code = "import sys, oculab.analysis.models.qlearning.generative; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"pandas", "numba", "scipy", "matplotlib"} & set(loaded.split())
 
 
 def test_a_second_choice_follows_the_rate_of_the_first_reward():

@@ -17,16 +17,17 @@ BOUNDS = (0.0, 1.5)
 def direct_log_likelihood(probits, trials):
     high, low, beta = ndtr(probits[0]), ndtr(probits[-2]), 100 * ndtr(probits[-1])
     q, total = [0.5] * 6, 0.0
-    for chosen, unchosen, reward in trials.tolist():
-        total += math.log(math.exp(beta * q[chosen]) / (math.exp(beta * q[chosen]) + math.exp(beta * q[unchosen])))
+    for chosen, unchosen, reward, counted in trials.tolist():
+        chance = math.exp(beta * q[chosen]) / (math.exp(beta * q[chosen]) + math.exp(beta * q[unchosen]))
+        total += counted * math.log(chance)
         q[chosen] += (high if reward == 1 else low) * (reward - q[chosen])
     return total
 
 
 def any_trials(rng, counts):
-    """Any option against any other, and not only the study's three pairs."""
+    """Any option against any other, and not only the study's three pairs. One in five only teaches."""
     options = rng.permuted(np.tile(np.arange(6), (sum(counts), 1)), axis=1)[:, :2]
-    trials = np.column_stack([options, rng.integers(2, size=sum(counts))]).astype(np.uint8)
+    trials = np.column_stack([options, rng.random((sum(counts), 2)) < [0.5, 0.8]]).astype(np.uint8)
     return trials, np.cumsum([0, *counts], dtype=np.int64)
 
 

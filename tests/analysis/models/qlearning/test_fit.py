@@ -14,7 +14,7 @@ from oculab.analysis.models.qlearning.generative import Population
 from oculab.analysis.models.qlearning.inputs import read_choices
 from oculab.analysis.models.qlearning.power import simulate_learning
 from oculab.analysis.models.qlearning.psis import psis_loo
-from oculab.analysis.report import Report
+from oculab.analysis.report import Report, TooLittleData
 
 NAMES = ["alpha_high", "alpha_low", "beta"]
 HEADER = "participant,chosen,unchosen,reward\n"
@@ -164,6 +164,36 @@ def test_the_final_value_of_a(known):
     assert behaviour.final_values(fit)[2] == pytest.approx(value)
 
 
+def test_trials_that_do_not_count_still_teach(known):
+    _, table, whole = known
+    late = table.assign(counted=(table.index % 300 >= 100) & (table.participant != 9))
+    draws = whole.draws[:, :, :-1]
+    fit = Fit(pack(late), draws, 0)
+    assert fit.participants.choices.tolist() == [200] * 9
+    assert behaviour.final_values(fit).tolist() == behaviour.final_values(whole).tolist()[:9]
+    each_choice = comparison.leave_one_out(whole)[0].reshape(10, 300)[:9, 100:]
+    people = comparison.compare(fit, fit).participants.head(9)
+    assert people.elpd_loo.tolist() == pytest.approx(each_choice.sum(axis=1))
+    assert people.bic.tolist() == pytest.approx(-2 * people.log_likelihood + 3 * np.log(200))
+    curves = behaviour.learning_curves(fit).query("pair == 'AB'")
+    assert curves.presentations.min() > 20 and curves.groupby("participant").simulated.first().mean() > 0.7
+
+
+def test_the_fit_to_ab_knows_what_was_learnt_against_other_options(tmp_path, monkeypatch):
+    rows = "p,A,C,1,1\np,C,A,1,1\np,B,A,0,1\np,A,B,1,0\np,,,,\n"
+    (tmp_path / "choices.csv").write_text(HEADER.replace("\n", ",counted\n") + rows * 10)
+    fitted = []
+
+    def stop_at_the_sampler(table):
+        fitted.append(pack(table).trials.tolist())
+        raise TooLittleData
+
+    monkeypatch.setattr(model_report, "fit_qlearning", stop_at_the_sampler)
+    qlearning.fit_table(tmp_path / "choices.csv", Report(""))
+    assert fitted[0] == [[0, 2, 1, 1], [2, 0, 1, 1], [1, 0, 0, 1], [0, 1, 1, 0]] * 10
+    assert fitted[1] == [[0, 2, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0]] * 10
+
+
 def test_a_table_gives_the_documented_files(tmp_path):
     table = study(5, 3, 60)[1].replace({"participant": {0: "007", 1: "10", 2: "9"}}).query("chosen > 'B'")
     (tmp_path / "choices.csv").write_text(table.to_csv(index=False) + "007,,,\nasleep,,,\n")
@@ -189,7 +219,7 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(tmp_path):
         "Study 1\n\nParticipant;Chosen;Unchosen;Reward\n" + "p;a;b;1,0\n;;;\np;NA;NA;0\np; d;c;0\n" * 5
     )
     clean, saved = (pack(read_choices(tmp_path / name)).trials.tolist() for name in ("clean.csv", "saved.csv"))
-    assert clean == saved == [[0, 1, 1], [3, 2, 0]] * 5
+    assert clean == saved == [[0, 1, 1, 1], [3, 2, 0, 1]] * 5
 
 
 @pytest.mark.parametrize(
