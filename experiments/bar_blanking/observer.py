@@ -1,5 +1,6 @@
 """A participant who pursues as the paper's Bayesian model says, and catches up with saccades."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,6 @@ class PursuitObserver(GeneralObserver):
             gain * rng.normal(1, 0.03),
             latency * rng.normal(1, 0.06),
         )
-        respond(Bar(), self.pursuer)  # Loads the compiled model, which must not happen within a trial.
 
     def describe(self) -> dict[str, Any]:
         return self.pursuer._asdict() | {"lapses": self.lapses}
@@ -58,9 +58,8 @@ class PursuitObserver(GeneralObserver):
             1000 * sign * values["speed"],
             longest_blank,
         )
-        time = np.arange(bar.duration + STOPPING_TIME)
-        response = respond(bar, self.pursuer, time)
-        self._velocity = single_trials(self.rng, time, response.vx + 1j * response.vy, 1)[0]
+        time, mean_velocity = _mean_pursuit(bar, self.pursuer)
+        self._velocity = single_trials(self.rng, time, mean_velocity, 1)[0]
         self._velocity[-STOPPING_TIME // 2 :] *= np.linspace(1, 0, STOPPING_TIME // 2)
         # What the bar gains on smooth pursuit alone, where the bar can be seen.
         self._lead = (bar.speed * time - self._velocity.cumsum()) / 1000 - sign * values["step"]
@@ -89,3 +88,10 @@ class PursuitObserver(GeneralObserver):
             jump = error[noticed] * self.rng.normal(1, SACCADE_GAIN_SD)
             self.eye.saccade(onset + start, lambda jump=complex(jump): self.eye.position + jump)
             error, ready = error - jump, start + REFRACTORY_TIME
+
+
+@lru_cache(maxsize=256)
+def _mean_pursuit(bar: Bar, pursuer: Pursuer) -> tuple[np.ndarray, np.ndarray]:
+    """Times and velocities. A session has few conditions, so it need not wait for Numba."""
+    response = respond(bar, pursuer, np.arange(bar.duration + STOPPING_TIME), compiled=False)
+    return response.time, response.vx + 1j * response.vy

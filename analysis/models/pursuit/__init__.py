@@ -3,24 +3,9 @@
 `model` simulates it. `traces`, `measures`, `statistics` and `fit` analyse it, on arrays and tables.
 """
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from ...report import Report
-    from ...session import Session
-    from .. import Tables
-
-# Imports wait for their step: an observer needs only the model, and a worker draws no figures.
-
-
-def measure(session: "Session", options: Mapping[str, Any]) -> "Tables":
-    from .sessions import measure_session
-
-    return measure_session(session, options)
-
-
-def summarise(tables: "Tables", options: Mapping[str, Any], report: "Report", other: "Tables | None") -> None:
-    from .summary import write_report
-
-    write_report(tables, report, other)
+# On first use: an observer needs only the model, and a worker draws no figures.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"sessions": ["measure"], "summary": ["summarise"]}
+)

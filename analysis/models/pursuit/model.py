@@ -8,9 +8,10 @@ a complex `b`, and acts as z -> a z + b conj(z).
 
 import cmath
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from ...errors import DataError
@@ -74,8 +75,11 @@ class Response(NamedTuple):
     extraretinal_variance: np.ndarray
 
 
-def respond(bar: Bar, pursuer: Pursuer, time: np.ndarray | None = None) -> Response:
-    """The model's pursuit of `bar`, by default at every millisecond of it."""
+def respond(bar: Bar, pursuer: Pursuer, time: np.ndarray | None = None, *, compiled: bool = True) -> Response:
+    """The model's pursuit of `bar`, by default at every millisecond of it.
+
+    If not `compiled`, it is far slower but spares loading Numba, which suits a few calls.
+    """
     if not pursuer.c > 0:
         raise DataError(f"The pursuit model needs a c above 0, and got {pursuer.c}")
     if not 0 < bar.duration <= LONGEST_TRIAL:
@@ -83,13 +87,23 @@ def respond(bar: Bar, pursuer: Pursuer, time: np.ndarray | None = None) -> Respo
     time = np.arange(bar.duration + 1.0) if time is None else time
     expected = bar.blank_duration if bar.expected_blank is None else bar.expected_blank
     stimulus = (bar.duration, bar.blank_start, bar.blank_duration, expected, bar.tilt, bar.rotation, bar.speed)
-    eye, inner = _run(*map(float, (*stimulus, pursuer.c, pursuer.anticipation)))
+    run = _compiled_run() if compiled else _run
+    eye, inner = run(*map(float, (*stimulus, pursuer.c, pursuer.anticipation)))
     steps = pursuer.latency + STEP * np.arange(len(eye))
     velocity = pursuer.gain * np.interp(time, steps, eye)
     return Response(time, velocity.real, velocity.imag, *(np.interp(time, steps, row) for row in inner))
 
 
-@numba.njit(cache=True)
+@cache
+def _compiled_run() -> Callable[..., tuple[np.ndarray, np.ndarray]]:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    for part in (retinal_posterior, _inverse, _faded, _follow, _past):
+        register_jitable(part)
+    return njit(cache=True)(_run)
+
+
 def retinal_posterior(
     prior: tuple[complex, float, complex], normal: complex, edge_slip: complex, ends_slip: complex, ends: bool
 ) -> tuple[complex, float, complex]:
@@ -107,19 +121,16 @@ def retinal_posterior(
     return a * evidence + b * evidence.conjugate(), a, b
 
 
-@numba.njit(cache=True)
 def _inverse(a: float, b: complex) -> tuple[float, complex]:
     determinant = a * a - b.real**2 - b.imag**2
     return a / determinant, -b / determinant
 
 
-@numba.njit(cache=True)
 def _faded(variance: float, elapsed: float, c: float) -> float:
     """Equation 12: in a blank, a variance returns hyperbolically to the prior's, half way after `c` ms."""
     return variance + (PRIOR_VARIANCE - variance) * elapsed / (elapsed + c)
 
 
-@numba.njit(cache=True)
 def _follow(value: complex, aim: complex, time_constants: tuple[float, float]) -> complex:
     """One step of a first-order lag on each axis."""
     horizontal, vertical = time_constants
@@ -127,13 +138,11 @@ def _follow(value: complex, aim: complex, time_constants: tuple[float, float]) -
     return aim + complex(gap.real * math.exp(-STEP / horizontal), gap.imag * math.exp(-STEP / vertical))
 
 
-@numba.njit(cache=True)
 def _past(history: np.ndarray, step: int, delay: float) -> complex:
     earlier = step - round(delay / STEP)
-    return history[earlier] if earlier >= 0 else 0j
+    return complex(history[earlier]) if earlier >= 0 else 0j
 
 
-@numba.njit(cache=True)
 def _run(
     duration: float,
     blank_start: float,
@@ -187,5 +196,5 @@ def _run(
                 memory, extraretinal = variance * (memory / extraretinal + command[step] / retinal), variance
             at_blank = retinal, extraretinal
         inner[0, step], inner[1, step], inner[2, step] = weight, retinal, extraretinal
-        eye[step + 1] = _follow(eye[step], command[step], PLANT_TIME)
+        eye[step + 1] = _follow(complex(eye[step]), complex(command[step]), PLANT_TIME)
     return eye[:steps], inner

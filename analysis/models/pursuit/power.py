@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ...stats import t_test
+from ...stats import mean_estimate, t_test
 from .fit import fit_participant
 from .measures import CONDITION, Traces, blank_measures, trace_sums
 from .model import Bar, Pursuer, respond
@@ -59,7 +58,7 @@ def simulate_study(
         "anticipation": t_test("", fits["anticipation"])["p"],
         "drop with bias": participant_correlation(points)["p"],
     }
-    return p_values, [_recovery(name, true, fits[name]) for name, true in truth.items()]
+    return p_values, [mean_estimate(name, true, fits[name]) for name, true in truth.items()]
 
 
 def _traces(rng: np.random.Generator, pursuer: Pursuer, repeats: int, bias: float) -> Traces:
@@ -69,10 +68,3 @@ def _traces(rng: np.random.Generator, pursuer: Pursuer, repeats: int, bias: floa
     velocity = np.vstack([single_trials(rng, TIME, mean, repeats) for mean in means])
     vx, vy = rng.normal([np.real(velocity), np.imag(velocity)], TRACKER_NOISE)
     return Traces(TIME, vx, vy, np.zeros(vx.shape, bool))
-
-
-def _recovery(name: str, true: float, estimates: pd.Series) -> dict[str, Any]:
-    test = t_test(name, estimates)
-    margin = stats.t.ppf(0.975, test["df"]) * test["sd"] / np.sqrt(max(test["n"], 1))
-    mean = test["mean"]
-    return {"parameter": name, "true": true, "estimate": mean, "low": mean - margin, "high": mean + margin}

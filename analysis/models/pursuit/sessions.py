@@ -30,7 +30,7 @@ MOST_LOST = 50
 MOST_LATE = 6  # ms: over the half refresh by which a time is rounded, and under a whole one
 
 
-def measure_session(session: Session, options: Mapping[str, Any]) -> Tables:
+def measure(session: Session, options: Mapping[str, Any]) -> Tables:
     settings = _settings(options)
     design = read_design(session)
     if design.empty:

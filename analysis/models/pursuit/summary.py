@@ -1,8 +1,9 @@
 """The group step: the paper's results in the order of its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from ...stats import t_test
 from .. import Tables
 from . import figures, statistics
 from .fit import fit_participant
-from .measures import BLANK, CONDITION, mean_traces
+from .measures import BLANK, CONDITION, SAME, mean_traces
 from .model import Bar, Pursuer
 
 PAPER_OUTLIER_SHARE = 0.05
@@ -67,13 +68,16 @@ class Results:
         return self.fits[self.fits["blank_duration"].isna()].drop(columns=BLANK)
 
     def by_participant(self, length: float) -> pd.DataFrame:
-        """Each participant's mean over the blanks of this duration."""
+        """Each participant's mean over the blanks of this duration.
+
+        The vertical measure is the same bar's `percent`, as `bias` depends on whether a study rotates bars.
+        """
         of_trials = self.horizontal[self.horizontal["source"] == statistics.SINGLE_TRIALS]
         parts = [
             table[table["blank_duration"] == length].groupby("participant")[names].mean()
             for table, names in (
                 (of_trials, statistics.TESTED),
-                (self.points, ["bias"]),
+                (self.vertical[self.vertical["condition"] == SAME], ["percent"]),
                 (self.fits.assign(log10_c=np.log10(self.fits["c"])), ["log10_c"]),
             )
         ]
@@ -85,7 +89,7 @@ class Results:
         return self.tables[name]
 
 
-def write_report(tables: Tables, report: Report, other: Tables | None = None) -> None:
+def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other: Tables | None) -> None:
     results = Results(tables)
     steps = {
         "Pursuit and excluded trials": _trials,

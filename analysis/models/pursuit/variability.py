@@ -1,7 +1,6 @@
 """How single trials scatter around the model's response, for the simulated observer and for power."""
 
 import numpy as np
-from scipy.signal import lfilter
 
 GAIN_SD = 0.04
 LATENCY_SD = 6.0
@@ -19,4 +18,6 @@ def single_trials(
     kept = np.exp(-(time[1] - time[0]) / WANDER_TIME)
     kicks = rng.standard_normal((trials, len(time), 2)).view(complex)[..., 0]
     kicks[:, 1:] *= np.sqrt(1 - kept**2)
-    return gains * np.interp(time - delays, time, velocity) + wander * lfilter([1], [1, -kept], kicks)
+    for lag in 2 ** np.arange(len(time).bit_length()):  # A first-order filter, by doubling: SciPy is slow to load.
+        kicks[:, lag:] += kept**lag * kicks[:, :-lag]
+    return gains * np.interp(time - delays, time, velocity) + wander * kicks

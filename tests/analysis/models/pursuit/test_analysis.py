@@ -57,7 +57,12 @@ def test_early_blanks_are_tested_by_onset_and_compared_with_late_ones(tmp_path, 
     assert set(tables["anova"]["factor"]) == {"blank_start"}
     assert tables["anova"].query("measure == 'drop' and over == 'trials'")["p"].max() < 0.01
     assert len(tables["model_conditions"]) == 2 * 2 * 3
-    assert list(tables["comparison"]["measure"]) == ["drop_duration", "drop", "rise", "bias", "log10_c"]
+    assert list(tables["comparison"]["measure"]) == ["drop_duration", "drop", "rise", "percent", "log10_c"]
+    changes = late["blank_measures"].query("blank_duration == 400 and condition == 'same'")
+    change = (changes["vertical_after"] - changes["vertical_during"]).groupby(changes["participant"]).mean()
+    controls = late["blank_measures"].query("condition == 'no blank'")
+    percent = 100 * change / controls.groupby("participant")["vertical_initial"].mean()
+    assert tables["comparison"]["other_study"][3] == pytest.approx(percent[["p0", "p1"]].mean(), rel=1e-4)
 
 
 def test_outliers_are_excluded_with_their_reason(tmp_path, make_session):

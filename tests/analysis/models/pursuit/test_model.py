@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.pursuit.measures import horizontal_measures, window_mean
 from oculab.analysis.models.pursuit.model import Bar, Pursuer, respond, retinal_posterior
+from oculab.analysis.models.pursuit.variability import single_trials
 
 LOW, HIGH = Pursuer(c=50), Pursuer(c=10_000)
 
@@ -35,6 +36,19 @@ def test_the_posterior_equals_bayes_rule_on_a_grid(tilt):
         mean = (density * (vx + 1j * vy)).sum()
         assert belief[0] == pytest.approx(mean)
         assert belief[1] == pytest.approx((density * abs(vx + 1j * vy - mean) ** 2).sum() / 2)
+
+
+def test_the_compiled_and_the_plain_model_agree():
+    trial = Bar(1500, 600, 400, 90), Pursuer(200, 0.3)
+    assert np.allclose(respond(*trial), respond(*trial, compiled=False), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("length", [2, 128, 129, 1700])
+def test_the_wander_is_first_order_filtered_noise(length):
+    time, rng = np.arange(length), np.random.default_rng(0)
+    wander = single_trials(np.random.default_rng(0), time, 0 * time, 3, wander=1)
+    kicks, kept = rng.standard_normal((1 + length) * 6)[6:].view(complex).reshape(3, -1), np.exp(-1 / 60)
+    assert np.allclose(wander[:, 1:], kept * wander[:, :-1] + np.sqrt(1 - kept**2) * kicks[:, 1:])
 
 
 def test_pursuit_starts_biased_upward_and_settles_on_the_bar():
