@@ -43,9 +43,9 @@ def main(seed: int) -> None:
     trials = simulate_trials(rng, draw_people(rng, 8), 1200)
     overall = fit_weights(trials)  # Both sides take their least widths from it. It also loads the compiled code.
 
-    start = time.process_time()
+    start = time.perf_counter()
     bins = fit_time_bins(trials, overall=overall)
-    ours = time.process_time() - start
+    ours = time.perf_counter() - start
 
     cells = dict(list(modelled(trials).groupby(CELL)))
     floors = np.fmax(BIN_WIDTH_FLOOR * overall.groupby("participant")[["alpha", "beta"]].first(), list(LEAST_WIDTHS))
@@ -54,12 +54,12 @@ def main(seed: int) -> None:
         cell = cells[row.participant, row.task, row.separation]
         landing = cell["landing"][(cell["latency"] - row.latency).between(-15, 15, "left")].to_numpy()
         jobs.append((landing, row.separation, floors.loc[row.participant].to_numpy()))
-    start = time.process_time()
+    start = time.perf_counter()
     reached = pd.DataFrame(
         {f"log_likelihood_{name}": slsqp(landing, arc, used, least) for name, used in MODELS.items()}
         for landing, arc, least in jobs
     )
-    peer = time.process_time() - start
+    peer = time.perf_counter() - start
 
     gain = (bins[reached.columns] - reached).to_numpy()
     print(

@@ -73,7 +73,8 @@ def contrast_latency_tests(medians: pd.DataFrame) -> Rows:
 
 def compare_latencies(trials: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     """Welch's tests of two groups' median latencies, in each condition that both studies ran."""
-    keys = ["task", "separation", *(["contrast"] if "contrast" in trials and "contrast" in other else [])]
+    by_contrast = all("contrast" in table and table["contrast"].count() for table in (trials, other))
+    keys = ["task", "separation", *["contrast"] * by_contrast]
     here, there = (
         checked(table, [*keys, "participant", "latency"])
         .round({"contrast": 4})

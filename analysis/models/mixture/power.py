@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ...stats import line, t_test
+from ...stats import line, mean_estimate, t_test
 from .behaviour import latency_by_separation
 from .fits import INFLUENCES, decompose, fit_time_bins, fit_weights, shared_bins
 from .generative import LandingModel
@@ -46,15 +45,8 @@ def simulate_study(
         "w_goal per ms": slopes(course, "latency", "w_goal", within=["separation"]),
         "latency per deg": slopes(latency_by_separation(table), "separation", "latency", within=["task"]),
     }
-    tests = {name: t_test(name, values) for name, values in each.items()}
-    estimates = [_estimate(tests[name], true) for name, true in _population_means(population).items()]
-    return {test: float(tests[name]["p"]) for test, name in _TESTS.items()}, estimates
-
-
-def _estimate(test: dict[str, Any], true: float) -> dict[str, Any]:
-    half = stats.t.ppf(0.975, test["df"]) * test["sd"] / np.sqrt(max(test["n"], 1))
-    mean = test["mean"]
-    return {"parameter": test["test"], "true": true, "estimate": mean, "low": mean - half, "high": mean + half}
+    estimates = [mean_estimate(name, true, each[name]) for name, true in _population_means(population).items()]
+    return {test: float(t_test(name, each[name])["p"]) for test, name in _TESTS.items()}, estimates
 
 
 @lru_cache(maxsize=64)

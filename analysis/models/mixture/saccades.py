@@ -124,7 +124,8 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
             go, hold = onsets[attempt]
             found[attempt] = find_response(time, x, y, go, hold, criteria)
     responses = pd.DataFrame(list(found.values()), valid.index, Response._fields).reindex(trials.index)
-    online = [f"online: {failure}".replace("_", " ") for failure in trials["failure"].fillna("invalid")]
+    failures = trials["failure"].fillna("invalid").to_dict()
+    online = [session.excluded.get(attempt, f"online: {why}".replace("_", " ")) for attempt, why in failures.items()]
     offline = [rule and f"offline: {rule}" for rule in responses["broken"].fillna("")]
     numbers = {name: trials[name].astype(float) for name in ["separation", "contrast", "report"]}
     side = trials["side"].astype(float).fillna(1)

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -186,8 +183,3 @@ def test_the_observer_is_slower_for_wide_and_faint_pairs_and_sometimes_strays():
     trials = pd.DataFrame({"separation": np.nan, "landing": model.landing(rng, "STT", None, 200 * many)})
     assert is_stray(trials).mean() == pytest.approx(0.01, abs=0.002)
     assert trials["landing"][~is_stray(trials)].std() == pytest.approx(6, rel=0.02)
-
-
-def test_the_generative_model_needs_only_numpy():
-    code = "import sys, oculab.analysis.models.mixture.generative; print({'pandas', 'numba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

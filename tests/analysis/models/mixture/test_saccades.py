@@ -102,6 +102,11 @@ def test_a_session_s_landings_are_signed_toward_the_distractor_and_every_attempt
     assert table["attempt"].tolist() == [2, 3, 4, 5, 6, 7]
 
 
+def test_a_trial_that_a_rule_of_the_study_excludes_is_not_called_an_online_failure(tmp_path):
+    both = session(tmp_path / "s", [({}, towards(0))] * 2).with_failures({2: "excluded: data_loss"})
+    assert measure(both, {})["saccades"]["excluded"].tolist() == ["", "excluded: data_loss"]
+
+
 @pytest.mark.parametrize("settings", [{"parameters": {"deadline": 500}}, {"deadline_factor": 10}])
 def test_a_session_is_judged_by_its_own_deadline(tmp_path, settings):
     slow = session(tmp_path / "s", [({}, towards(0, latency=450))], **settings)

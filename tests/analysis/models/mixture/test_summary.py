@@ -121,6 +121,11 @@ def test_the_contrast_study_against_the_first(first):
     assert between.loc["STM", 60, 0.33][["t", "p"]].tolist() == pytest.approx(list(expected))
 
 
+def test_a_study_that_recorded_no_contrast_is_compared_over_all_contrasts(first):
+    between = mixture.compare_latencies(first[0], first[0].assign(contrast=np.nan))
+    assert len(between) == 10 and (between["mean"] == between["mean_other"]).all()
+
+
 def test_a_time_course_that_steepens_with_contrast_is_found():
     levels = [["a", "b"], ["STT"], [30], [0.1, 0.3, 0.9], [180, 200, 220]]
     names = ["participant", "task", "separation", "contrast", "latency"]
