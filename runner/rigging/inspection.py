@@ -1,6 +1,6 @@
 """Measures a rig, and holds what it finds against the rig's file."""
 
-import tempfile
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -151,8 +151,9 @@ class Inspection:
         if not (folder := self.rig.backup):
             yield Finding("Backup", "warning", "The rig names no `backup` folder.")
             return
-        try:
-            tempfile.TemporaryFile(dir=Path(folder)).close()
+        try:  # Not by tempfile, which on Windows tries for hours if it is denied.
+            (trial := Path(folder, f".check-{secrets.token_hex(4)}")).touch()
+            trial.unlink()
         except OSError as error:
             raise HardwareError(f"{folder} cannot be written to: {error.strerror}.") from None
         yield Finding("Backup", "ok", f"{folder} can be written to.")

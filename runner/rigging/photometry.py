@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from ...hardware.keys import QUIT
 from ...hardware.rig import Screen
 from ...hardware.scene import Item, Rectangle, Scene, Text
 from ..errors import UserError
+
+if TYPE_CHECKING:
+    from ...hardware.window import FullScreen
 
 LEVELS = tuple(range(0, 256, 15))
 SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)
@@ -82,9 +86,13 @@ def verify(path: Path, screen: Screen) -> pd.DataFrame:
     )
 
 
-def show_patches(display: Display, patches: Iterable[tuple[int, str]]) -> None:
+def show_patches(display: Display, patches: Iterable[tuple[int, str]], *, fullscreen: bool) -> None:
     """Show each level, with its label, until a key turns to another. `display` must take levels as linear."""
     corner, patches, place = display.projection.corner, list(patches), 0
+    # Readings are typed into another window meanwhile. A full screen would take its focus, and hears its keys too.
+    lab_screen = cast("FullScreen", display) if fullscreen else None
+    if lab_screen:
+        lab_screen.keeps_focus = False
     while place < len(patches):
         level, label = patches[place]
         # A CRT's light depends on how much of it is lit, so the patch has a surround like a study's.
@@ -94,6 +102,8 @@ def show_patches(display: Display, patches: Iterable[tuple[int, str]]) -> None:
         display.draw(Scene(_grey(128), (Item("patch", patch), Item("label", words, -0.8j * corner.imag))))
         display.swap()
         for event in display.inputs():
+            if lab_screen and not lab_screen.focused:
+                break
             if event.key == QUIT:
                 return
             if event.kind == "key":

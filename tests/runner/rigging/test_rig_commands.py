@@ -2,9 +2,12 @@
 
 import json
 import subprocess
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pytest
+from eyelink_bench import WatchedDisplay
 from hypothesis import given
 from hypothesis import strategies as st
 from lab_bench import lab_rig, small_screen, wait_for, xdotool
@@ -166,6 +169,16 @@ def test_storing_a_table_keeps_the_rest_of_the_file(tmp_path, screen, newline):
         assert load_rig(path).screen == Screen(**SIZES).model_copy(update={"luminance": table})
     assert all(line in path.read_text(encoding="utf-8") for line in text.splitlines() if "#" in line)
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_reading_can_be_typed_into_another_window_without_turning_the_patch():
+    display = WatchedDisplay()
+    display.focused = display.keeps_focus = True
+    away, back = (partial(setattr, display, "focused", focused) for focused in (False, True))
+    display.press("space", away, "backspace", "escape", back, "space", "space")
+    photometry.show_patches(display, [(0, "a"), (15, "b"), (30, "c")], fullscreen=True)
+    places = [place for place, _ in groupby(scene.items[1].shape.text[0] for scene in display.scenes)]
+    assert places == ["1", "2", "3"] and not display.keeps_focus
 
 
 @pytest.mark.window
