@@ -1,7 +1,7 @@
 """What the operator's page costs the frame loop: while it is watched, stalled and dead.
 
 Each case is a session in real time without a window. A picture, a moving target and a gaze window make
-every update a full one. The cost is the loop's own CPU time inside the page's hooks, the timer's included.
+every update a full one. The cost is the wall time inside the page's hooks, the timer's included.
 """
 
 import tempfile
@@ -57,9 +57,9 @@ def time_hooks(watcher: Watcher) -> list[float]:
     def timed(name: str, hook: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
             nonlocal spent
-            began = time.thread_time_ns()
+            began = time.perf_counter_ns()
             result = hook(*arguments)
-            spent = 0 if name == "before_trial" else spent + time.thread_time_ns() - began
+            spent = 0 if name == "before_trial" else spent + time.perf_counter_ns() - began
             if name == "refreshed":
                 costs.append(spent / 1000)
                 spent = 0
