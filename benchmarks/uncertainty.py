@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 
+from oculab.analysis.models.uncertainty.maps import GLOBAL_STEP, grid
 from oculab.analysis.models.uncertainty.silhouettes import random_shape
 from oculab.analysis.models.uncertainty.strategies import Shape
 
@@ -27,8 +28,8 @@ def ours(outline: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
     return view.fixations, np.array([gain.values for gain in maps])
 
 
-def direct(shape: Shape, fixations: list[np.ndarray], xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    x, y, orientation = shape.edgelets
+def direct(outline: np.ndarray, fixations: list[np.ndarray]) -> np.ndarray:
+    (x, y, orientation), (xs, ys) = Shape(outline).edgelets, grid(outline, GLOBAL_STEP)
     apart, one_hot = np.hypot(x - x[:, None], y - y[:, None]), np.eye(8, dtype=np.float32)[orientation]
 
     def histograms(fx: float, fy: float) -> np.ndarray:
@@ -47,24 +48,21 @@ def direct(shape: Shape, fixations: list[np.ndarray], xs: np.ndarray, ys: np.nda
 def main() -> None:
     rng = np.random.default_rng()
     ours(random_shape(rng))  # Loads the compiled code.
-    for size, count in ((12.5, 10), (6.0, 10), (20.0, 1)):
-        own = peer = worst = 0.0
-        for _ in range(count):
-            outline = random_shape(rng) * size / 12.5
-            start = time.process_time()
-            fixations, maps = ours(outline)
-            own += time.process_time() - start
-            shape = Shape(outline)
-            axes = shape.global_maps.x, shape.global_maps.y
-            start = time.process_time()
-            expected = direct(shape, fixations, *axes)
-            peer += time.process_time() - start
+    for size, count in ((12.5, 10), (6.0, 20), (20.0, 1)):
+        outlines = [random_shape(rng) * size / 12.5 for _ in range(count)]
+        start = time.perf_counter()
+        results = [ours(outline) for outline in outlines]
+        own, peer, worst = time.perf_counter() - start, 0.0, 0.0
+        for outline, (fixations, maps) in zip(outlines, results):
+            start = time.perf_counter()
+            expected = direct(outline, fixations)
+            peer += time.perf_counter() - start
             worst = max(worst, np.abs(maps - expected).max())
         if not worst < 1e-9:
             raise SystemExit(f"The maps differ by {worst} bits")
         print(
             f"five global maps, {size} deg shape: ours {1000 * own / count:.1f} ms, direct NumPy "
-            f"{1000 * peer / count:.0f} ms, {peer / own:.0f}x (target {TARGET}x at 12.5 deg), within {worst:.0e}"
+            f"{1000 * peer / count:.0f} ms, {peer / own:.0f}x (target {TARGET}x), within {worst:.0e}"
         )
 
 

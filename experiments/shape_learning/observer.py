@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.models.uncertainty.strategies import Shape, Viewer
+from ...analysis.models.uncertainty.viewer import Viewer
 from ...runner.engine.trial import Trial
 from ...runner.observers import GeneralObserver, View
 from ...runner.schedule import Schedule
@@ -27,6 +27,8 @@ class ShapeObserver(GeneralObserver):
 
     def before_trial(self, trial: Trial, schedule: Schedule) -> None:
         """The maps take too long for one refresh, so the whole scan is planned now."""
+        from ...analysis.models.uncertainty.strategies import Shape  # Slow to load, and `check` needs no scan.
+
         super().before_trial(trial, schedule)
         values, self._scan = trial.scope, []
         shape = Shape(values["studied"] + np.array([values["shape_x"], 0]))

@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
-from scipy import ndimage
+from PIL import Image, ImageDraw
 
 from ...analysis.errors import DataError
 from ...analysis.models.uncertainty import outline as geometry
 from ...analysis.models.uncertainty import silhouettes
+from ...analysis.models.uncertainty.edgelets import uncertainty_at_a_glance
 from ...analysis.models.uncertainty.silhouettes import HALF_COVERED, MOST_TRIES, OBJECTS_IN_A_SHAPE, SIZE
-from ...analysis.models.uncertainty.strategies import Shape
 
 LEVELS = 5
 # The quintiles of the change in bits, from `quintiles(built_in_objects(), 10_000)`.
-BUILT_IN_QUINTILES = (14.3, 30.7, 51.0, 79.2)
+BUILT_IN_QUINTILES = (13.6, 29.7, 50.0, 77.3)
 # Of the shape's area. A smaller change could not be seen in a 4 deg test shape.
 SMALLEST_CHANGE = 0.005
 CORNER_SPACING = 0.1
@@ -68,19 +67,19 @@ def pairs(rng: np.random.Generator, objects: Sequence[Image.Image]) -> Iterator[
         barren += 1
         cover, pixels, unused = silhouettes.superimposed(rng, objects)
         middle, scale = geometry.centre(pixels), SIZE / geometry.diagonal(pixels)
-        shape = Shape(geometry.resampled((pixels - middle) * scale, CORNER_SPACING))
-        if silhouettes.is_featureless(shape.outline):  # Resampling cuts corners.
+        shape = geometry.resampled((pixels - middle) * scale, CORNER_SPACING)
+        if silhouettes.is_featureless(shape):  # Resampling cuts corners.
             continue
-        before = shape.seen_from(shape.centroid).uncertainty()
+        centroid = geometry.centroid(shape)
+        before = uncertainty_at_a_glance(shape, centroid)
         fifths = (silhouettes.turned(rng, objects[index]) for index in unused[:FIFTHS_TRIED])
         for changed in _with_one_protrusion(rng, cover, fifths):
             outline = geometry.resampled((silhouettes.traced(changed) - middle) * scale, CORNER_SPACING)
-            # A piece of the fifth object that does not touch the shape changes nothing.
-            grown = geometry.area(outline) / geometry.area(shape.outline) - 1
+            # A piece of the fifth object that lies in a hole, or does not touch the shape, changes nothing.
+            grown = geometry.area(outline) / geometry.area(shape) - 1
             if grown >= SMALLEST_CHANGE and not silhouettes.is_featureless(outline):
                 barren = 0
-                after = Shape(outline).seen_from(shape.centroid).uncertainty()
-                yield Pair(shape.outline, outline, abs(after - before))
+                yield Pair(shape, outline, abs(uncertainty_at_a_glance(outline, centroid) - before))
     raise DataError("A fifth object never sticks out of these objects' shapes: use more varied ones")
 
 
@@ -93,18 +92,19 @@ def quintiles(objects: Sequence[Image.Image], count: int) -> tuple[float, ...]:
 def _with_one_protrusion(
     rng: np.random.Generator, cover: np.ndarray, fifths: Iterable[np.ndarray]
 ) -> Iterator[np.ndarray]:
-    inside = silhouettes.filled(cover > HALF_COVERED)
+    smallest = SMALLEST_CHANGE * (cover > HALF_COVERED).sum()
     for fifth in fifths:
-        parts, _ = ndimage.label((fifth > HALF_COVERED) & ~inside)
-        sizes = np.bincount(parts[parts > 0], minlength=1)
-        boxes = ndimage.find_objects(parts)
-        for part in rng.permutation(np.flatnonzero(sizes >= SMALLEST_CHANGE * inside.sum())):
-            box = tuple(slice(max(side.start - 2, 0), side.stop + 2) for side in boxes[part - 1])
+        parts = silhouettes.edges(np.minimum(fifth, 255 - cover))
+        corners = [part.round().ravel().tolist() for part in parts]
+        for chosen in rng.permutation(np.flatnonzero([geometry.area(part) >= smallest for part in parts])):
             # With its soft edge, but none of another protrusion.
-            kept = ndimage.binary_dilation(parts[box] == part, iterations=2, mask=parts[box] == 0)
-            changed = cover.copy()
-            changed[box] = np.maximum(cover[box], fifth[box] * kept)
-            yield changed
+            kept = Image.new("1", cover.shape)
+            pen = ImageDraw.Draw(kept)
+            pen.line(corners[chosen] + corners[chosen][:2], fill=1, width=5)
+            for other in corners:
+                pen.polygon(other, fill=0)
+            pen.polygon(corners[chosen], fill=1)
+            yield np.maximum(cover, fifth * np.asarray(kept))
 
 
 @cache
@@ -120,7 +120,7 @@ def _folder(folder: Path) -> tuple[tuple[Image.Image, ...], tuple[float, ...]]:
             f"{folder} has {len(paths)} pictures ({', '.join(PICTURE_SUFFIXES)}), "
             f"and shapes need {OBJECTS_IN_A_SHAPE + 1} to {MOST_OBJECTS}"
         )
-    objects = tuple(silhouettes.object_from(_ink(path)) for path in paths)
+    objects = tuple(silhouettes.object_from(255 * _ink(path)) for path in paths)
     return objects, quintiles(objects, CALIBRATION_PAIRS)
 
 

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.optimize import minimize
 
 from ...report import TooLittleData
-from .strategies import toward_centroid
+from .viewer import toward_centroid
 
 FEWEST_FIXATIONS = 30
 # For the weight, the share of guided fixations and their scatter in degrees.

@@ -1,11 +1,8 @@
-"""What is known about a contour's orientations: Renninger, Verghese and Coughlan (2007), eqs A1-A3, A5."""
+"""A contour as edgelets, their pooling and their entropy: Renninger, Verghese and Coughlan (2007), Appendix A."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import ArrayLike
-from scipy.special import entr
 
 from .outline import resampled, sides
 
@@ -15,7 +12,7 @@ SPACING = 0.05
 
 
 class Edgelets(NamedTuple):
-    """Short pieces of a contour, sorted by orientation: 0 is horizontal, and each step turns 22.5 deg."""
+    """Short pieces of a contour, from left to right. Orientation 0 is horizontal, and each step turns 22.5 deg."""
 
     x: np.ndarray
     y: np.ndarray
@@ -27,8 +24,8 @@ def edgelets_of(outline: np.ndarray, spacing: float = SPACING) -> Edgelets:
     step = sides(corners)
     orientation = np.rint(np.arctan2(step[:, 1], step[:, 0]) * ORIENTATIONS / np.pi).astype(np.int64)
     orientation %= ORIENTATIONS
-    order = np.argsort(orientation, kind="stable")
     x, y = (corners + step / 2).T
+    order = np.argsort(x)
     return Edgelets(x[order], y[order], orientation[order])
 
 
@@ -37,34 +34,17 @@ def pooling_radius(eccentricity: np.ndarray) -> np.ndarray:
     return SLOPE * (eccentricity + E2)
 
 
-def flat_prior(edgelets: Edgelets) -> np.ndarray:
-    return np.full((len(edgelets.x), ORIENTATIONS), 1 / ORIENTATIONS)
-
-
-def posterior(edgelets: Edgelets, prior: np.ndarray, fixation: ArrayLike) -> np.ndarray:
-    """Each edgelet's orientation probabilities, (n, 8), after one more fixation (eqs A2 and A3)."""
-    x, y = np.asarray(fixation, dtype=float)
-    radius = pooling_radius(np.hypot(edgelets.x - x, edgelets.y - y))
-    starts = np.searchsorted(edgelets.orientation, np.arange(ORIENTATIONS + 1))
-    # An edgelet lies in its own neighbourhood, so its true orientation is never ruled out.
-    product = prior * _histograms(edgelets.x, edgelets.y, starts, radius)
-    return product / product.sum(axis=1, keepdims=True)
-
-
 def entropy(probabilities: np.ndarray) -> np.ndarray:
     """Each edgelet's entropy in bits (eq. A5)."""
-    return entr(probabilities).sum(axis=-1) / np.log(2)
+    return -np.einsum("...z,...z->...", probabilities, np.log2(np.maximum(probabilities, 1e-300)))
 
 
-@njit(cache=True)
-def _histograms(x: np.ndarray, y: np.ndarray, starts: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    """The count of each orientation within each edgelet's radius."""
-    counts = np.zeros((len(starts) - 1, len(x)))
-    reach = radius * radius
-    for orientation in range(len(counts)):
-        row = counts[orientation]
-        for j in range(starts[orientation], starts[orientation + 1]):
-            xj, yj = x[j], y[j]
-            for i in range(len(x)):
-                row[i] += (x[i] - xj) ** 2 + (y[i] - yj) ** 2 <= reach[i]
-    return counts.T
+def uncertainty_at_a_glance(outline: np.ndarray, fixation: np.ndarray) -> float:
+    """The bits left after one fixation (eqs A2 and A6), for making stimuli without waiting for Numba to load."""
+    x, y, orientation = edgelets_of(outline - fixation)
+    # Squared distances, but for a term that is moved to the radius's side, are a product of two matrices.
+    squares, pooled = x**2 + y**2, np.array([-2 * x, -2 * y, np.ones_like(x)])
+    limits = pooling_radius(np.sqrt(squares)) ** 2 - squares
+    alike = (np.column_stack([x, y, squares])[orientation == z] for z in range(ORIENTATIONS))
+    counts = np.array([(group @ pooled <= limits).sum(axis=0, dtype=np.int32) for group in alike]).T
+    return float(entropy(counts / counts.sum(axis=1, keepdims=True)).sum())

@@ -12,7 +12,7 @@ LONGEST_PERIMETER = 400.0
 def checked(outline: ArrayLike) -> np.ndarray:
     """The outline as an array, if it is one that the model can take."""
     try:
-        corners = np.asarray(outline, dtype=float)
+        corners = np.asarray(outline, dtype=float, order="F")  # Quicker to reduce along.
     except (TypeError, ValueError) as error:
         raise DataError(f"An outline must be numbers, as (n, 2) degrees: {error}") from None
     if corners.ndim != 2 or corners.shape[1] != 2 or len(corners) < 3:
@@ -45,7 +45,7 @@ def scaled(outline: np.ndarray, size: float) -> np.ndarray:
 
 
 def perimeter(outline: np.ndarray) -> float:
-    return float(np.hypot(*sides(outline).T).sum())
+    return float(_lengths(outline).sum())
 
 
 def area(outline: np.ndarray) -> float:
@@ -60,14 +60,19 @@ def centroid(outline: np.ndarray) -> np.ndarray:
 
 def sides(outline: np.ndarray) -> np.ndarray:
     """The step from each corner to the next."""
-    return np.diff(outline, axis=0, append=outline[:1])
+    return np.concatenate([outline[1:], outline[:1]]) - outline
 
 
 def resampled(outline: np.ndarray, spacing: float) -> np.ndarray:
     """Corners at equal steps along the outline, as near to `spacing` as divides it."""
-    along = np.append(0, np.hypot(*sides(outline).T).cumsum())
-    steps = np.linspace(0, along[-1], max(3, round(along[-1] / spacing)), endpoint=False)
-    return np.column_stack([np.interp(steps, along, np.append(axis, axis[0])) for axis in outline.T])
+    along = np.append(0, _lengths(outline).cumsum())
+    count, closed = max(3, round(along[-1] / spacing)), np.concatenate([outline, outline[:1]])
+    return np.array([np.interp(np.arange(count) * (along[-1] / count), along, axis) for axis in closed.T]).T
+
+
+def _lengths(outline: np.ndarray) -> np.ndarray:
+    x, y = sides(outline).T
+    return np.sqrt(x * x + y * y)
 
 
 def _triangles(outline: np.ndarray) -> np.ndarray:

@@ -18,7 +18,8 @@ from .maps import Map
 from .roc import PAPERS_PREDICTORS
 from .scoring import PAPERS_WEIGHT, SmartRandom, maps_of, score_positions
 from .silhouettes import random_shape
-from .strategies import Shape, Viewer
+from .strategies import Shape
+from .viewer import Viewer
 
 EFFECTS = {"adherence": 0.5, "centroid_weight": 0.25}
 TRIALS = 500

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ...stats import t_test
 from .scoring import CENTROID, PAPERS_WEIGHT
-from .strategies import MAPPED
+from .viewer import MAPPED
 
 BOOTSTRAPS = 1000
 NO_STRATEGY = "none"
@@ -90,25 +90,26 @@ def best_weight(areas: Mapping[Predictor, np.ndarray]) -> float:
 
 def verdict(areas: Mapping[Predictor, np.ndarray]) -> Verdict:
     """Picks out a strategy from the areas against the smart random baseline."""
-    if not _any_above({key: area - 0.5 for key, area in areas.items()}):
+    eligible = _above_zero({key: area - 0.5 for key, area in areas.items()})
+    # The sweep has a parameter more, and twelve tries: it must earn its place against plain local.
+    earned = _above_zero({key: area - areas["local", 0.0] for key, area in areas.items() if key[0] == CENTROID})
+    ranked = sorted((key for key in areas if earned or key[0] != CENTROID), key=lambda key: -areas[key][0])
+    if (winner := next((key for key in ranked if key in eligible), None)) is None:
         return Verdict(NO_STRATEGY, np.nan, [])
     best = {}
-    for key in sorted(areas, key=lambda key: -areas[key][0]):
+    for key in ranked:
         best.setdefault(key[0], key)
-    # The sweep has a parameter more, and twelve tries: it must earn its place against plain local.
-    if not _any_above({key: area - areas["local", 0.0] for key, area in areas.items() if key[0] == CENTROID}):
-        del best[CENTROID]
-    winner, *others = best.values()
+    others = [key for key in best.values() if key[0] != winner[0]]
     rivals = [key[0] for key in others if interval(areas[winner] - areas[key])[1] <= 0]
     return Verdict(winner[0], winner[1], rivals)
 
 
-def _any_above(estimates: Mapping[Predictor, np.ndarray]) -> bool:
-    """Whether any estimate lies above zero, by 95% intervals that hold for all of them at once."""
+def _above_zero(estimates: Mapping[Predictor, np.ndarray]) -> list[Predictor]:
+    """Those that lie above zero, by 95% intervals that hold for all of them at once."""
     values = np.array(list(estimates.values()))
     spread = np.maximum(values[:, 1:].std(axis=1, keepdims=True), 1e-12)
     critical = np.quantile((np.abs(values[:, 1:] - values[:, :1]) / spread).max(axis=0), 0.95)
-    return bool((values[:, :1] / spread > critical).any())
+    return [key for key, score in zip(estimates, values[:, 0] / spread[:, 0]) if score > critical]
 
 
 @njit(cache=True)

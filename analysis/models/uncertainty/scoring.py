@@ -9,7 +9,8 @@ from matplotlib.path import Path as Polygon
 
 from . import outline as geometry
 from .maps import Map
-from .strategies import MAPPED, PREDICTED_FIXATIONS, Shape, View, intended, predicted_fixations
+from .strategies import PREDICTED_FIXATIONS, Shape, View, predicted_fixations
+from .viewer import MAPPED, intended
 
 SHORTEST_DWELL = 50.0
 SHORTEST_INFORMATIVE_DWELL = 100.0

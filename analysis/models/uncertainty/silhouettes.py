@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import contourpy
-import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
-from scipy import ndimage
 
 from ...errors import DataError
 from . import outline as geometry
@@ -36,44 +35,39 @@ GLYPHS = (
 @cache
 def built_in_objects() -> tuple[Image.Image, ...]:
     """Pictograms from DejaVu Sans, the freely licensed font that comes with Matplotlib."""
-    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 300)
+    package = find_spec("matplotlib")  # Found and not imported, which would take longer than all the rest.
+    assert package and package.origin
+    font = ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 150)
     objects = []
     for glyph in GLYPHS:
-        page = Image.new("L", (500, 400))
-        ImageDraw.Draw(page).text((250, 200), chr(glyph), fill=255, font=font, anchor="mm")
-        objects.append(object_from(np.asarray(page) > HALF_COVERED))
+        page = Image.new("L", (250, 200))
+        ImageDraw.Draw(page).text((125, 100), chr(glyph), fill=255, font=font, anchor="mm")
+        objects.append(object_from(np.asarray(page)))
     return tuple(objects)
 
 
-def object_from(ink: np.ndarray) -> Image.Image:
-    """The largest thing drawn, filled in, at the standard size in the middle of the canvas."""
-    parts, _ = ndimage.label(filled(ink))
-    body = Image.fromarray((parts == np.bincount(parts[parts > 0]).argmax()).astype(np.uint8) * 255)
-    body = body.crop(body.getbbox())
-    scale = _OVERSAMPLING * _OBJECT_DIAGONAL / np.hypot(*body.size)
-    width, height = (max(1, round(side * scale)) for side in body.size)
-    side = _OVERSAMPLING * CANVAS
-    canvas = Image.new("L", (side, side))
-    canvas.paste(body.resize((width, height)), ((side - width) // 2, (side - height) // 2))
+def object_from(cover: np.ndarray) -> Image.Image:
+    """The largest thing drawn (0-255), filled in, at the standard size in the middle of the canvas."""
+    corners = _OVERSAMPLING * (geometry.scaled(traced(np.pad(cover, 1)), _OBJECT_DIAGONAL) + CANVAS / 2)
+    canvas = Image.new("L", (_OVERSAMPLING * CANVAS,) * 2)
+    ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=255)
     # A soft edge lets the outline run between pixels, so that its orientations show no staircase.
-    return canvas.filter(ImageFilter.GaussianBlur(_OVERSAMPLING)).reduce(_OVERSAMPLING)
-
-
-def filled(ink: np.ndarray) -> np.ndarray:
-    """Everything that cannot be reached from outside. Several times faster than `binary_fill_holes`."""
-    spaces, _ = ndimage.label(np.pad(~ink, 1, constant_values=True))
-    return spaces[1:-1, 1:-1] != spaces[0, 0]
+    return canvas.reduce(_OVERSAMPLING).filter(ImageFilter.GaussianBlur(1))
 
 
 def turned(rng: np.random.Generator, picture: Image.Image) -> np.ndarray:
     return np.asarray(picture.rotate(rng.uniform(0, 360), Image.Resampling.BILINEAR))
 
 
-def traced(cover: np.ndarray) -> np.ndarray:
-    """The outer edge of the largest part, in pixels."""
+def edges(cover: np.ndarray) -> list[np.ndarray]:
+    """The outline of each part and of each hole, in pixels."""
     tracer = contourpy.contour_generator(z=cover, line_type=contourpy.LineType.Separate)
-    lines = [np.asarray(line)[:-1] for line in tracer.lines(HALF_COVERED)]
-    return max(lines, key=geometry.area, default=np.zeros((1, 2)))
+    return [np.asarray(line)[:-1] for line in tracer.lines(HALF_COVERED)]
+
+
+def traced(cover: np.ndarray) -> np.ndarray:
+    """The outer edge of the largest part."""
+    return max(edges(cover), key=geometry.area, default=np.zeros((1, 2)))
 
 
 def is_featureless(outline: np.ndarray) -> bool:

@@ -1,6 +1,5 @@
-"""Where each strategy would look next, and a viewer who follows one."""
+"""Where each strategy would look next."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from ...errors import DataError
 from . import outline as geometry
-from .edgelets import edgelets_of, entropy, flat_prior, posterior
-from .maps import GLOBAL_STEP, LOCAL_STEP, GlobalMaps, Map, grid, local_map
+from .edgelets import edgelets_of, entropy
+from .knowledge import GlobalMaps, flat_prior, posterior
+from .maps import GLOBAL_STEP, LOCAL_STEP, Map, grid, local_map
 from .saliency import inhibited, saliency_map
+from .viewer import MAPPED, toward_centroid
 
-MAPPED = ("global", "local", "saliency")
-STRATEGIES = (*MAPPED, "random")
 PREDICTED_FIXATIONS = 5
 
 
@@ -23,9 +22,15 @@ class Shape:
 
     def __init__(self, outline: ArrayLike) -> None:
         self.outline = geometry.checked(outline)
-        self.centroid = geometry.centroid(self.outline)
         self.edgelets = edgelets_of(self.outline)
-        self.local_grid = grid(self.outline, LOCAL_STEP)
+
+    @cached_property
+    def centroid(self) -> np.ndarray:
+        return geometry.centroid(self.outline)
+
+    @cached_property
+    def local_grid(self) -> tuple[np.ndarray, np.ndarray]:
+        return grid(self.outline, LOCAL_STEP)
 
     @cached_property
     def global_maps(self) -> GlobalMaps:
@@ -76,16 +81,6 @@ class View:
         raise DataError(f"There is no map for the strategy {strategy!r}; there is for: {', '.join(MAPPED)}")
 
 
-def toward_centroid(target: np.ndarray, centroid: np.ndarray, weight: float) -> np.ndarray:
-    """Eq. 2: where the eye lands."""
-    return weight * centroid + (1 - weight) * target
-
-
-def intended(fixation: np.ndarray, centroid: np.ndarray, weight: float | np.ndarray) -> np.ndarray:
-    """Eq. 2 inverted: where the eye was aimed."""
-    return (fixation - weight * centroid) / (1 - weight)
-
-
 def predicted_fixations(view: View, strategy: str, centroid_weight: float = 0.0) -> np.ndarray:
     """The five places that a flawless follower of the strategy would look at next."""
     places = []
@@ -96,40 +91,3 @@ def predicted_fixations(view: View, strategy: str, centroid_weight: float = 0.0)
             view = view.after(places[-1])
         places.append(toward_centroid(view.map(strategy).peak(), view.shape.centroid, centroid_weight))
     return np.array(places)
-
-
-@dataclass(frozen=True)
-class Viewer:
-    """Follows `strategy` on a share `adherence` of its fixations, and looks at random on the others."""
-
-    strategy: str = "local"
-    centroid_weight: float = 0.0
-    adherence: float = 1.0
-    scatter: float = 0.4  # The SD of a landing on each axis, in degrees.
-
-    def __post_init__(self) -> None:
-        if self.strategy not in STRATEGIES:
-            raise DataError(f"strategy must be one of {', '.join(STRATEGIES)}, not {self.strategy!r}")
-        for name in ("centroid_weight", "adherence"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise DataError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
-        if not 0 <= self.scatter < np.inf:
-            raise DataError(f"scatter must be 0 deg or more, not {self.scatter}")
-
-    def scan(self, rng: np.random.Generator, shape: Shape, marker: ArrayLike) -> Iterator[np.ndarray]:
-        """Fixations without end. The first only finds the shape: a little short of its centroid."""
-        view = shape.seen_from(marker)
-        place = toward_centroid(view.fixations[0], shape.centroid, 0.9) + rng.normal(0, self.scatter, 2)
-        while True:
-            yield place
-            view = view.after(place)
-            if self.strategy == "random":
-                place = shape.random_fixations(rng, 1)[0]
-            else:
-                place = self.landings(rng, shape, view.map(self.strategy).peak(), 1)[0]
-
-    def landings(self, rng: np.random.Generator, shape: Shape, target: np.ndarray, count: int) -> np.ndarray:
-        """Where the eye goes, on `count` occasions on which the strategy's choice is `target`."""
-        aim = toward_centroid(target, shape.centroid, self.centroid_weight)
-        guided = rng.random((count, 1)) < self.adherence
-        return np.where(guided, rng.normal(aim, self.scatter, (count, 2)), shape.random_fixations(rng, count))

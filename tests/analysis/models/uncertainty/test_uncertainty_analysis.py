@@ -16,8 +16,9 @@ from oculab.analysis.models.uncertainty.bias import centroid_weight
 from oculab.analysis.models.uncertainty.scoring import SmartRandom, Viewing, score_viewings
 from oculab.analysis.models.uncertainty.sessions import fixations_between
 from oculab.analysis.models.uncertainty.silhouettes import random_shape
-from oculab.analysis.models.uncertainty.strategies import Shape, Viewer, predicted_fixations
+from oculab.analysis.models.uncertainty.strategies import Shape, predicted_fixations
 from oculab.analysis.models.uncertainty.summary import estimate
+from oculab.analysis.models.uncertainty.viewer import Viewer
 from oculab.analysis.report import Report
 from oculab.analysis.session import Gaze, load_session
 from oculab.analysis.session_writer import RunWriter, create_session
@@ -135,6 +136,17 @@ def test_areas_match_scikit_learn_in_the_data_and_in_resamples(seed, count):
     by_trial = pd.DataFrame(times).groupby(trials)
     assert (by_trial.nunique() == 1).all(axis=None)
     assert (by_trial.first().sum() == len(set(trials))).all()
+
+
+def test_a_strategy_that_does_not_beat_chance_is_never_the_verdict():
+    rng = np.random.default_rng(0)
+    # Only the sweep beats chance, and it does not beat plain local uncertainty.
+    values = {("global", 0.0): 0.51, ("local", 0.0): 0.5, ("local + centroid", 0.25): 0.53}
+    areas = {key: value + np.append(0, rng.normal(0, 0.01, 1000)) for key, value in values.items()}
+    areas["local", 0.0] = 0.5 + np.append(0, rng.normal(0, 0.03, 1000))
+    assert roc.verdict(areas).strategy == "none"
+    areas["global", 0.0] += 0.1
+    assert roc.verdict(areas) == ("global", 0.0, [])
 
 
 def test_the_fitted_weight_survives_many_unguided_fixations():

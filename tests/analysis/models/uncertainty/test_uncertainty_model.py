@@ -12,7 +12,8 @@ from oculab.analysis.models.uncertainty import outline as geometry
 from oculab.analysis.models.uncertainty.edgelets import edgelets_of, entropy
 from oculab.analysis.models.uncertainty.maps import Map
 from oculab.analysis.models.uncertainty.silhouettes import random_shape
-from oculab.analysis.models.uncertainty.strategies import Shape, Viewer, intended, predicted_fixations, toward_centroid
+from oculab.analysis.models.uncertainty.strategies import Shape, predicted_fixations
+from oculab.analysis.models.uncertainty.viewer import Viewer, intended, toward_centroid
 
 SQUARE = np.array([(-4, -4), (4, -4), (4, 4), (-4, 4)], float)
 # The square, with a saw along the middle of its top edge.
@@ -68,9 +69,11 @@ def test_posterior_and_both_maps_follow_the_equations(seed, count):
         assert values[row, column] == pytest.approx(bits.sum() - left, abs=1e-9)
 
 
-def test_global_map_of_a_full_size_shape():
+@pytest.mark.parametrize("comb", [False, True], ids=["a shape of the experiment", "over 255 neighbours"])
+def test_global_map_of_a_full_size_shape(comb):
     fixations = [(10.0, 0.0), (1.1, 0.2)]
-    view = viewed(random_shape(np.random.default_rng(1)), fixations)
+    outline = np.vstack([SQUARE[:3], [(1 - i / 20, 4 - 1.5 * (i % 2)) for i in range(21)], SQUARE[3:]])
+    view = viewed(geometry.scaled(outline, 12.5) if comb else random_shape(np.random.default_rng(1)), fixations)
     x, y, values = view.map("global")
     np.testing.assert_allclose([np.diff(x), np.diff(y)], 0.25)
     assert values.shape == (51, 51)
