@@ -1,4 +1,4 @@
-"""Cross-validated decoding against scikit-learn, in CPU time, with the same predictions."""
+"""Cross-validated decoding against scikit-learn, in wall time on one thread, with the same predictions."""
 
 import time
 from collections.abc import Callable
@@ -21,9 +21,9 @@ from oculab.analysis.models.decode.features import PAPER
 def best_of(repeats: int, run: Callable[[], object], calls: int = 1) -> tuple[float, object]:
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = time.perf_counter()
         results = [run() for _ in range(calls)]
-        times.append((time.process_time() - start) / calls)
+        times.append((time.perf_counter() - start) / calls)
     return min(times), results[0]
 
 

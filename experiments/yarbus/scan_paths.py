@@ -1,32 +1,19 @@
 """Scan paths drawn over their pictures, for the judges: from a recorded study, or else simulated."""
 
-from collections import defaultdict
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ...analysis.errors import DataError
 from ...analysis.models.decode.layout import PICTURE_SIZE
-from ...analysis.models.decode.measures import LEAST_FIXATED, real_trials, viewings
 from ...analysis.models.decode.viewing import Viewer
-from ...analysis.session import Session, load_study
 from .pictures import picture
 
 LINE, DOT = (255, 230, 0), (230, 30, 30)
 _LINE_WIDTH, _DOT_RADIUS = 0.06, 0.15  # Degrees on the picture as it was viewed.
 _PIXELS, _OVERSAMPLING = 800, 2
-_NOT_PEOPLE = ("mouse", "simulated")
-
-
-class _Recorded(NamedTuple):
-    session: Session
-    picture: str
-    size: tuple[float, float]
-    fixations: np.ndarray
-    facts: dict[str, Any]
 
 
 def scan_path(
@@ -43,7 +30,9 @@ def scan_path(
     Simulated ones last `viewing` ms.
     """
     if study:
-        recorded = _recorded(Path(study)).get(task)
+        from .recorded import recorded_paths  # Slow to load, with pandas and the event detector.
+
+        recorded = recorded_paths(Path(study)).get(task)
         if not recorded:
             raise DataError(f"{study} has no well-tracked trial of the task {task!r} to show to judges")
         shuffled = np.random.default_rng([int(order), *task.encode()]).permutation(len(recorded))
@@ -60,32 +49,14 @@ def scan_path(
 def draw_scan_path(pixels: np.ndarray, size: tuple[float, float], points: np.ndarray) -> np.ndarray:
     """A dot for each fixation and a line for each saccade. `size` and `points` are degrees."""
     density = _PIXELS / max(size)
-    shape = [_OVERSAMPLING * round(side * density) for side in size]
-    canvas = Image.fromarray(pixels).resize(shape, Image.Resampling.BILINEAR).convert("RGB")
-    pen, density = ImageDraw.Draw(canvas), density * _OVERSAMPLING
-    places = ((points * [1, -1] / size + 0.5) * shape).tolist()
-    pen.line([tuple(place) for place in places], LINE, round(_LINE_WIDTH * density))
+    width, height = (round(side * density) for side in size)
+    canvas = Image.fromarray(pixels).resize((width, height), Image.Resampling.BILINEAR).convert("RGB")
+    # Only the ink is drawn large and then reduced, which smooths its edges.
+    lines, dots = (Image.new("L", (_OVERSAMPLING * width, _OVERSAMPLING * height)) for _ in range(2))
+    places, density = ((points * [1, -1] / size + 0.5) * lines.size).tolist(), density * _OVERSAMPLING
+    ImageDraw.Draw(lines).line([tuple(place) for place in places], 255, round(_LINE_WIDTH * density))
     for place in places:
-        pen.circle(place, _DOT_RADIUS * density, DOT)
-    return np.asarray(canvas.reduce(_OVERSAMPLING))
-
-
-@lru_cache(maxsize=1)
-def _recorded(study: Path) -> dict[str, list[_Recorded]]:
-    """Every well-tracked trial, by task. Pilots and simulations count only where there is nothing else."""
-    sessions = load_study(study).sessions
-    people = [session for session in sessions if session.meta.get("source") not in _NOT_PEOPLE]
-    by_task = defaultdict(list)
-    for session in people or sessions:
-        trials = real_trials(session, "task", "image", "picture", "boxes", "width", "height")
-        # Now, so that a damaged picture is found before a judge sits down.
-        for asset in trials["picture"].unique():
-            session.asset(asset)
-        for attempt, duration, fixations, _ in viewings(session, trials.index):
-            trial = trials.loc[attempt]
-            if (fixations[:, 1] - fixations[:, 0]).sum() >= LEAST_FIXATED * duration:
-                facts = {"image": trial["image"], "viewer": trial["participant"], "viewer_attempt": attempt}
-                facts |= {"viewing_time": float(round(duration, -2)), "simulated_path": not people}
-                size = float(trial["width"]), float(trial["height"])
-                by_task[trial["task"]].append(_Recorded(session, trial["picture"], size, fixations, facts))
-    return by_task
+        ImageDraw.Draw(dots).circle(place, _DOT_RADIUS * density, 255)
+    for colour, ink in ((LINE, lines), (DOT, dots)):
+        canvas.paste(colour, mask=ink.reduce(_OVERSAMPLING))
+    return np.asarray(canvas)

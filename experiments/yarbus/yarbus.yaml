@@ -54,6 +54,7 @@ design:
       with:
         number: (block - 1) * images / 4 + place
         count: images
+        blocks: blocks
         folder: file(pictures)
         boxes: file(box_table)
         size: picture_size

@@ -1,5 +1,6 @@
 """Decoding the task, image or participant from a table with one row a trial."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,11 @@ MOST_CLASSES = 5_000
 MOST_TASKS = 100
 
 # Numbers in these columns say where a trial stood in the study, which would give its labels away.
-BOOKKEEPING = ("session", "block", "attempt", "trial", "set", "slot", "index", "id")
+_BOOKKEEPING = re.compile(
+    r"((participant|subject|image|task|session|block|attempt|trial|set|slot|row|index|id|unnamed)[\W_\d]*)+"
+    r"(number|num|nr|no|order|code)?",
+    re.IGNORECASE,
+)
 
 # Rough counts of operations. Beyond them SVM folds are merged and permutations fewer, so that time
 # grows with the table and not with its square. The paper's design stays under both.
@@ -95,9 +100,17 @@ def confusion(actual: np.ndarray, predicted: np.ndarray, classes: Sequence[str])
 
 
 def feature_columns(table: pd.DataFrame) -> list[str]:
-    """The numeric columns that hold something, other than the labels and the bookkeeping."""
+    """The numeric columns that hold something, other than bookkeeping and the labels under any name."""
     numeric = table.select_dtypes("number").dropna(axis=1, how="all")
-    return [name for name in numeric if str(name).lower() not in design.KEYS + BOOKKEEPING]
+    x = numeric.to_numpy(float)
+    varies = np.fmax.reduce(x, initial=-np.inf) > np.fmin.reduce(x, initial=np.inf)
+    is_label = np.zeros(x.shape[1], bool)
+    for key in (table[key] for key in design.KEYS if key in table):
+        # One value for each task, such as a condition's code, would be decoded without any eye movement.
+        if 2 * key.nunique() <= len(table):
+            first = numeric.groupby(key.to_numpy()).transform("first").to_numpy(float)
+            is_label |= varies & ((x == first) | np.isnan(x)).all(axis=0)
+    return [name for name in numeric.columns[~is_label] if not _BOOKKEEPING.fullmatch(str(name))]
 
 
 def decode(

@@ -24,7 +24,8 @@ def fit_table(path: Path, report: Report) -> None:
     report.section("Data")
     report.text(f"Features: {', '.join(features)}.")
     if ignored := [name for name in table if name not in (*KEYS, *features)]:
-        report.text(f"Not used, being text, empty or a trial's place in the study: {', '.join(ignored)}.")
+        reasons = "text, empty, a trial's place in the study, or fixed by the task, image or participant"
+        report.text(f"Not used, being {reasons}: {', '.join(ignored)}.")
     complete = table.dropna(subset=features)
     if len(complete) < len(table):
         rows = table.index.difference(complete.index)

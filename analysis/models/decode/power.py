@@ -34,7 +34,7 @@ def simulate_features(
         viewer = Viewer.draw(rng)
         for image, boxes in enumerate(scenes):
             task = TASKS[(participant + len(TASKS) * image // images) % len(TASKS)]
-            fixations = viewer.scan(rng, boxes, size, task, duration, task_effect)
+            fixations = viewer.scan(rng, boxes, size, task, duration, task_effect, compiled=True)
             steps = fixations[1:] - fixations[:-1]
             labels.append((f"p{participant + 1:02}", f"scene-{image + 1:02}", task))
             features.append(paper_features(fixations, np.hypot(steps[:, 2], steps[:, 3]), boxes, size))

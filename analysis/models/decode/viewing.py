@@ -4,12 +4,13 @@ The paper has no such model. This one has just what its analysis looks for: view
 image and the person, and on the task by an amount that is zero unless it is set.
 """
 
+import math
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
-from numba import njit
 
 from .layout import BACKGROUND
 
@@ -49,15 +50,20 @@ class Viewer:
         task: str,
         duration: float,
         task_effect: float = 0.0,
+        *,
+        compiled: bool = False,
     ) -> np.ndarray:
-        """Rows of start, end (ms), x and y (deg): the fixations from the picture's centre to `duration`."""
+        """Rows of start, end (ms), x and y (deg): the fixations from the picture's centre to `duration`.
+
+        `compiled` gives the same path many times faster, once Numba has taken a second to load.
+        """
         appeal, mood = _appeal(zlib.crc32(boxes.round(3).tobytes())), rng.normal(0, 1, 5)
         log_duration = 0.05 * appeal[4] + 0.04 * mood[4] + task_effect * TASK_DURATION.get(task, 0)
         log_pull = self.pull + 0.9 * appeal[:4] + 0.1 * mood[:4]
         pull = _PULL * np.exp(log_pull + task_effect * np.array(_TASK_PULL.get(task, 0)))
         median = self.duration * np.exp(log_duration)
-        seed = int(rng.integers(2**32))
-        return _walk(seed, boxes, size[0], size[1], pull, median, self.reach, float(duration))
+        walk = _compiled_walk() if compiled else _walk
+        return walk(rng, boxes, size[0], size[1], pull, median, self.reach, float(duration))
 
 
 @lru_cache(maxsize=256)
@@ -66,9 +72,15 @@ def _appeal(picture: int) -> np.ndarray:
     return np.random.default_rng(picture).normal(0, 1, 5)
 
 
-@njit(cache=True)
+@cache
+def _compiled_walk() -> Callable[..., np.ndarray]:
+    from numba import njit
+
+    return njit(cache=True)(_walk)
+
+
 def _walk(
-    seed: int,
+    rng: np.random.Generator,
     boxes: np.ndarray,
     width: float,
     height: float,
@@ -78,26 +90,25 @@ def _walk(
     duration: float,
 ) -> np.ndarray:
     """Each box and the background offer a point, and nearer points with more pull are likelier to win."""
-    np.random.seed(seed)  # Numba's own stream, not NumPy's.
     fixations = np.empty((int(duration / _SHORTEST_FIXATION) + 1, 4))
     time, x, y, count = 0.0, 0.0, 0.0, 0
     while time < duration:
-        end = time + max(_SHORTEST_FIXATION, median * np.exp(_DURATION_SPREAD * np.random.randn()))
+        end = time + max(_SHORTEST_FIXATION, median * math.exp(_DURATION_SPREAD * rng.standard_normal()))
         fixations[count] = time, min(end, duration), x, y
         count += 1
         total, next_x, next_y = 0.0, x, y
         for place in range(len(boxes) + 1):
             region, left, bottom, right, top = BACKGROUND, -width / 2, -height / 2, width / 2, height / 2
             if place < len(boxes):
-                region, (left, bottom, right, top) = int(boxes[place, 0]), boxes[place, 1:]
-            offer_x = left + (right - left) * (0.1 + 0.8 * np.random.random())
-            offer_y = bottom + (top - bottom) * (0.1 + 0.8 * np.random.random())
-            distance = np.sqrt((offer_x - x) ** 2 + (offer_y - y) ** 2)
-            weight = pull[region] * np.exp(-distance / reach) * (distance >= _SHORTEST_SACCADE)
+                region, left, bottom, right, top = boxes[place]
+            offer_x = left + (right - left) * (0.1 + 0.8 * rng.random())
+            offer_y = bottom + (top - bottom) * (0.1 + 0.8 * rng.random())
+            distance = math.sqrt((offer_x - x) ** 2 + (offer_y - y) ** 2)
+            weight = pull[int(region)] * math.exp(-distance / reach) * (distance >= _SHORTEST_SACCADE)
             total += weight
-            if np.random.random() * total < weight:
+            if rng.random() * total < weight:
                 next_x, next_y = offer_x, offer_y
-        time = end + _SACCADE_MS + _SACCADE_MS_PER_DEG * np.hypot(next_x - x, next_y - y)
+        time = end + _SACCADE_MS + _SACCADE_MS_PER_DEG * math.hypot(next_x - x, next_y - y)
         x, y = next_x, next_y
     return fixations[:count]
 

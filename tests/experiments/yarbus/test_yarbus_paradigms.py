@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -8,11 +11,14 @@ from support import oculab
 
 from oculab.analysis import load_study
 from oculab.analysis.errors import DataError
+from oculab.analysis.exclusions import REJECTIONS
+from oculab.analysis.ledger import set_excluded
 from oculab.analysis.models import decode
 from oculab.analysis.models.decode import viewing
 from oculab.analysis.models.decode.measures import viewings
 from oculab.analysis.report import Report
 from oculab.analysis.session_format import read_lines
+from oculab.experiments.yarbus.recorded import recorded_paths
 from oculab.experiments.yarbus.scan_paths import draw_scan_path
 from oculab.runner.errors import UserError
 from oculab.runner.language.paradigm import load_paradigm
@@ -135,6 +141,26 @@ def test_judges_see_the_recorded_paths_each_once_and_in_their_own_order(judges, 
     assert (judges.sessions[0].asset(shown["picture"]) == expected).all()
 
 
+def test_judges_see_nothing_that_the_study_excludes(viewers, tmp_path):
+    study = shutil.copytree(viewers.path, tmp_path / "study")
+    set_excluded(study, "sim01", "withdrew")
+    (study / REJECTIONS).write_text("participant,session,attempt,reason\nsim02,1,3,slipped\n")
+    shown = pd.Series([path.facts["viewer"] for paths in recorded_paths(study).values() for path in paths])
+    assert shown.value_counts().to_dict() == {"sim02": 7} | {f"sim0{number}": 8 for number in range(3, 9)}
+
+
+def test_making_stimuli_and_observers_loads_no_heavy_library():
+    code = """
+import sys, numpy as np
+from oculab.experiments.shape_learning import observer, shapes
+from oculab.experiments.yarbus import observers, scan_paths
+rng = np.random.default_rng(0)
+shapes.shape_pair(rng, 3), observer.ShapeObserver(rng), scan_paths.scan_path(rng, "memory")
+print(*{"pandas", "scipy", "numba", "matplotlib"} & set(sys.modules))
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split() == []
+
+
 def test_measured_features_are_those_of_the_planned_scan_path(tmp_path, monkeypatch):
     planned, scan = [], viewing.Viewer.scan
 
@@ -204,7 +230,7 @@ def test_check_finds_a_bad_picture_before_the_session(tmp_path):
     with pytest.raises(UserError, match=r"d\.png cannot be read"):
         simulated(tmp_path / "never", "yarbus", **options)
     with pytest.raises(UserError, match="fill the blocks evenly"):
-        simulated(tmp_path / "never", "yarbus", images=10)
+        simulated(tmp_path / "never", "yarbus", images=22)
     assert not (tmp_path / "never").exists()
 
 

@@ -6,6 +6,8 @@ from scipy import stats
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.decode import decode, decoding, fit_table, power, simulate_features
 from oculab.analysis.models.decode.design import KEYS, SCHEMES, codes, find_sets, shuffle_blocks
+from oculab.analysis.models.decode.layout import random_layout, scaled
+from oculab.analysis.models.decode.viewing import Viewer
 from oculab.analysis.report import Report, TooLittleData
 
 
@@ -120,6 +122,22 @@ def test_fit_gives_the_same_accuracies_however_the_table_was_saved(small, tmp_pa
     again, text = fit(untidy.rename(columns=str.title), tmp_path, sep=";", decimal=",")
     pd.testing.assert_frame_equal(again.tables["accuracy"], accuracy)
     assert "Block, Note" in text
+
+
+def test_a_label_under_another_name_is_no_feature(no_effect):
+    rows, (person, image, task) = np.arange(len(no_effect)), keys(no_effect)
+    leaks = {"condition": np.where(rows % 50, task, np.nan), "age": 20 + person % 5, "people_shown": image % 4}
+    leaks |= {"Unnamed: 0": rows, "TRIAL_INDEX": rows % 64, "BlockNumber": rows % 64 // 16}
+    table = no_effect.rename(columns={"duration": "trial_duration", "faces": 0}).assign(**leaks)
+    assert decoding.feature_columns(table) == list(table)[3:10]
+    assert decode(table).accuracy == decode(no_effect).accuracy
+
+
+def test_a_compiled_scan_is_the_plain_one():
+    rng = np.random.default_rng(0)
+    viewer, scene = Viewer.draw(rng), (scaled(random_layout(rng), 24), (24, 24), "people", 10_000, 0.5)
+    plain, compiled = (viewer.scan(np.random.default_rng(1), *scene, compiled=flag) for flag in (False, True))
+    np.testing.assert_allclose(plain, compiled)
 
 
 def test_fit_says_what_it_left_out_or_could_not_do(small, tmp_path):
