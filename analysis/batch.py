@@ -17,6 +17,7 @@ from .report import PAGE, Report
 from .selection import select_sessions
 from .session import Session, Study
 from .session_format import Record
+from .words import count
 from .workers import Progress, run_jobs
 
 CACHE = ".cache"
@@ -146,8 +147,9 @@ def _overview(report: Report, study: _MeasuredStudy, name: str) -> None:
     counted = attempts[~attempts.practice]
     reference = f" It follows {paper}." if (paper := study.found.paradigm.get("reference")) else ""
     report.text(
-        f"Paradigm {name}: {attempts.participant.nunique()} participants, {len(study.found.metas)} sessions, and "
-        f"{counted.valid.sum():,} valid trials of {len(counted):,} attempts, without practice.{reference}"
+        f"Paradigm {name}: {count(attempts.participant.nunique(), 'participant')}, "
+        f"{count(len(study.found.metas), 'session')}, and {count(counted.valid.sum(), 'valid trial')} "
+        f"of {count(len(counted), 'attempt')}, without practice.{reference}"
     )
     report.data("trials", attempts)
     outcomes = pd.crosstab([counted.participant, counted.session], counted.failure.fillna("valid"))

@@ -29,6 +29,17 @@ class Geometry(Settings):
     white: Candelas | None = None
     """The luminance of full white."""
 
+    @model_validator(mode="after")
+    def _fits_its_pixels(self) -> Self:
+        """No screen stretches its picture by half, so that is a slip which would make every angle wrong."""
+        columns, rows = self.resolution
+        if not 2 / 3 < (self.width / columns) / (self.height / rows) < 3 / 2:
+            raise ValueError(
+                f"{self.width:g} by {self.height:g} cm is not the shape of {columns} by {rows} pixels. "
+                "Measure the picture's width and height again"
+            )
+        return self
+
 
 class Screen(Geometry):
     """The participant's screen."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -15,6 +16,7 @@ from ..analysis.disk import put_in_place
 from ..analysis.ledger import REAL_SOURCES, Participant, free_slot, is_finished, read_ledger
 from ..analysis.session_format import META, read_attempts, read_meta, run_folders
 from ..analysis.session_writer import create_session
+from ..analysis.words import count
 from ..hardware.rig import Rig, Screen
 from .devices import source_of
 from .errors import UserError
@@ -134,7 +136,7 @@ def _session_due(known: Participant | None, paradigm: Paradigm, asked: int | Non
     due = asked or min(set(range(1, len(sessions) + 2)) - set(sessions))
     if due > planned:
         done = f"{known.name} has done them all" if known and not asked else f"there is no session {due}"
-        raise UserError(f"{paradigm.spec.name} has {planned} session{'s' * (planned > 1)}, and {done}.")
+        raise UserError(f"{paradigm.spec.name} has {count(planned, 'session')}, and {done}.")
     return due
 
 
@@ -149,4 +151,8 @@ def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
         if where.endswith(".trial") and old.keys() == new.keys() and list(old) != list(new):
             yield f"{where}: the order of its states"
     elif old != new:
-        yield f"{where}: was {old!r:.80}, is now {new!r:.80}"
+        yield f"{where}: was {_briefly(old)}, is now {_briefly(new)}"
+
+
+def _briefly(value: Any) -> str:
+    return "not given" if value is None else "given" if isinstance(value, dict) else shorten(repr(value), 80)

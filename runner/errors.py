@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from ..analysis.words import count
+
 
 class UserError(ValueError):
     """Something asked for cannot be done. The message says why, and what to do."""
@@ -34,8 +36,7 @@ class FileProblems(UserError):
         super().__init__(self.problems)
 
     def __str__(self) -> str:
-        count = len(self.problems)
-        return "\n".join([f"{count} mistake{'s' * (count > 1)}:", *map(str, self.problems)])
+        return "\n".join([f"{count(len(self.problems), 'mistake')}:", *map(str, self.problems)])
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

@@ -12,7 +12,7 @@ from .engine.ways import Timing
 from .errors import UserError
 from .language.kinds import Mistake
 from .loop import FrameLoop
-from .pages import PROMPT, page, show_page, show_pause
+from .pages import page, show_page, show_pause
 from .schedule import Schedule
 
 MESSAGE_DURATION = 800.0
@@ -94,7 +94,7 @@ class Flow:
                 self._calibrate()
             elif request == keys.PAUSE:
                 self._writer.log("pause", time=self._now())
-                show_pause(self._loop, self._page("Paused. Please rest for a moment."))
+                show_pause(self._loop, self._page(self._spec.wording.paused))
                 self._writer.log("pause_ended", time=self._now())
             elif request == keys.NOTE:
                 self._take_note()
@@ -102,7 +102,7 @@ class Flow:
     def _take_note(self) -> None:
         """The operator types blind, so that the participant does not read it."""
         loop, typed = self._loop, ""
-        scene = self._page("One moment, please.")
+        scene = self._page(self._spec.wording.wait)
         while keys.QUIT not in loop.requests and not typed.endswith("\n"):
             loop.draw(scene, None)
             loop.display.swap()
@@ -138,7 +138,8 @@ class Flow:
 
     def _show(self, text: str, duration: float | None = None) -> None:
         if text.strip():
-            show_page(self._loop, self._page(text if duration else f"{text.strip()}\n\n{PROMPT}"), duration)
+            whole = text if duration else f"{text.strip()}\n\n{self._spec.wording.go_on}"
+            show_page(self._loop, self._page(whole), duration)
         if keys.QUIT in self._loop.requests and not self._schedule.finished:
             raise OperatorQuit
 

@@ -6,7 +6,6 @@ from ..hardware.geometry import Projection
 from ..hardware.scene import Item, Scene, Text
 from .loop import FrameLoop
 
-PROMPT = "Press the space bar to go on."
 SHORTEST = 300.0  # ms; a late answer to the last trial must not turn the page
 
 

@@ -29,7 +29,8 @@ from .language.scope import BLACK_LEVEL, Scope, Values, stream
 from .language.source import Trail
 from .materials import generate, read_picture, size_only
 from .observers import make_observer
-from .pages import PROMPT, page
+from .pages import page
+from .pitfalls import check_pitfalls
 from .plan import Block, Identity, counterbalancing, make_plan
 from .schedule import Schedule
 
@@ -49,6 +50,8 @@ class Rehearsal:
 def rehearse(paradigm: Paradigm, screen: Screen) -> Rehearsal:
     """Raise every mistake that is found, together with those already known."""
     walker = _Walker(paradigm, screen)
+    if not paradigm.has_faulty_parts:
+        walker.found.notes |= dict.fromkeys(check_pitfalls(paradigm))
     stated_in = {Path(place.file) for trail, place in paradigm.source.places.items() if trail[:1] == ("observer",)}
     if not stated_in <= set(built_in_paradigms().values()):  # Ours are tested, and some are slow to import.
         with walker.at(("observer",)):
@@ -131,6 +134,7 @@ class _Walker:
         for _ in range(MOST_STEPS):
             visit = trial.visit
             self._note_rounding(visit, trial.scope)
+            self._check_holds(visit, trial.scope)
             self._look(trial, time)
             for way, lasts in sorted(_likely_ways(visit, period), key=lambda pair: pair[1]):
                 self._look(trial, time + max(lasts - period, 0))
@@ -177,7 +181,7 @@ class _Walker:
         scope = schedule.block_scope()
         design = phase.spec.design
         for text in (*design.instructions, design.before_practice, design.before_block):
-            (item,) = page(f"{text(scope).strip()}\n\n{PROMPT}", *colours, self._projection).items
+            (item,) = page(f"{text(scope).strip()}\n\n{spec.wording.go_on}", *colours, self._projection).items
             if item.shape not in self._complained and overhang(item, self._projection.corner):
                 self._complain(text.trail, "this page is too long for the screen. Split it into a list of pages")
             self._complained.add(item.shape)
@@ -194,6 +198,13 @@ class _Walker:
                 else:
                     continue
                 self.found.notes.setdefault(f"State {visit.name}: {note}.")
+
+    def _check_holds(self, visit: Visit, scope: Scope) -> None:
+        limit = min((way.after for way in visit.ways if way.spec.by_time and not way.spec.when), default=inf)
+        for way in visit.ways:
+            if way.held > limit and way.spec.held and not way.spec.held.names and not way.spec.fail:
+                where = (*scope.phase.trail, "trial", visit.name, "until", way.number)
+                self._complain(where, f"gaze can never stay {way.held:g} ms, since the state ends after {limit:.0f} ms")
 
     def _open_picture(self, name: str) -> np.ndarray:
         self.found.pictures.append(name)

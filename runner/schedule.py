@@ -85,13 +85,13 @@ class Schedule:
     def settle(self, attempt: Mapping[str, Any]) -> None:
         """Take account of one stored attempt."""
         self.attempts = attempt["attempt"]
+        self.failed += not attempt["valid"]
         if attempt["failure"] == INTERRUPTED:
             return
         engine, planned = attempt["engine"], self._queue.popleft()
         self.draws += 1
         self.variables, self._staircases = unpacked(engine["variables"]), engine["staircases"]
         self.valid_in_block += attempt["valid"]
-        self.failed += not attempt["valid"]
         self.valid += attempt["valid"] and not attempt["practice"]
         self._failures[planned] += not attempt["valid"]
         if engine["repeat_at"] is not None:

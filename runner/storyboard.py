@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from textwrap import fill
+from textwrap import fill, shorten
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
@@ -42,6 +42,7 @@ class _Scout(Watcher):
 
     def __init__(self, phases: int) -> None:
         self.found: dict[str, tuple[Trial, list[Scene]]] = {}
+        self.rows: dict[str, Mapping[str, Any]] = {}
         self._phases = phases
 
     def before_trial(self, trial: Trial, schedule: Schedule) -> None:
@@ -53,6 +54,7 @@ class _Scout(Watcher):
     def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
         if row["valid"] and not row["practice"]:
             self.found.setdefault(row["phase"], (self._trial, self._scenes))
+            self.rows.setdefault(row["phase"], row)
 
     def inputs(self, events: list[Input], now: float) -> list[Input]:
         return [Input(now, "key", keys.QUIT)] if len(self.found) == self._phases else events
@@ -68,11 +70,21 @@ def draw_storyboard(paradigm: Paradigm, screen: Screen, seed: int, out: Path) ->
         run_session(paradigm, rig, "preview", scratch, seed=seed, watchers=[scout], virtual=True)
     if not any(len(scenes) > 1 for _, scenes in scout.found.values()):
         raise UserError("The simulated observer completed no trial to draw. Try `oculab pilot`.")
-    rows: list[list[_Panel]] = []
+    rows, levels = list[list[_Panel]](), {}
     for phase, (trial, scenes) in scout.found.items():
         panels = _panels(f"{phase}: " * (len(paradigm.phases) > 1), trial, scenes[:-1][:MOST_PANELS], screen)
+        design = trial.scope.phase.spec.design
+        levels |= {
+            name: scout.rows[phase][name]
+            for name in (*design.per_block, *design.factors, *design.balance)
+            if name in scout.rows[phase]
+        }
         rows += [panels[start : start + COLUMNS] for start in range(0, len(panels), COLUMNS)]
-    _lay_out(figure, paradigm.spec.title or paradigm.spec.name, rows, screen.height / screen.width)
+    which = ", ".join(
+        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in levels.items()
+    )
+    title = f"{paradigm.spec.title or paradigm.spec.name}\n{shorten(which, 130, placeholder=' ...')}"
+    _lay_out(figure, title, rows, screen.height / screen.width)
     out.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(out, dpi=150)
 
@@ -99,11 +111,11 @@ def _lay_out(figure: Figure, title: str, rows: list[list[_Panel]], proportion: f
     """In inches, since captions differ in length."""
     picture = (PANEL - 0.3) * proportion
     heights = [picture + 0.8 + 0.16 * max(panel.caption.count("\n") for panel in row) for row in rows]
-    width, height = PANEL * COLUMNS, sum(heights) + 0.5
+    width, height = PANEL * COLUMNS, sum(heights) + 0.75
     figure.set_size_inches(width, height)
     figure.suptitle(title, y=1 - 0.12 / height, parse_math=False)
     for place, row in enumerate(rows):
-        bottom = height - 0.85 - sum(heights[:place]) - picture
+        bottom = height - 1.1 - sum(heights[:place]) - picture
         for column, panel in enumerate(row):
             box = (column * PANEL + 0.15) / width, bottom / height, (PANEL - 0.3) / width, picture / height
             axes = figure.add_axes(box, xticks=[], yticks=[])

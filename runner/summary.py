@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..analysis.words import count
 from ..hardware.rig import Screen
 from .language.paradigm import Paradigm
 from .plan import Block
@@ -27,5 +28,5 @@ def summary(paradigm: Paradigm, screen: Screen, rehearsal: Rehearsal) -> Iterato
 def _counts(phase: str, plan: list[Block], *, named: bool) -> str:
     blocks = [block for block in plan if block.phase == phase and not block.values["practice"]]
     practice = sum(len(block.trials) for block in plan if block.phase == phase and block.values["practice"])
-    text = f"{sum(len(block.trials) for block in blocks)} trials in {len(blocks)} block{'s' * (len(blocks) != 1)}"
+    text = f"{count(sum(len(block.trials) for block in blocks), 'trial')} in {count(len(blocks), 'block')}"
     return (f"{phase}: " if named else "") + text + (f", after {practice} for practice" if practice else "")

@@ -13,35 +13,28 @@ def status(study: Study) -> None:
     """Show who has done what, and who is due."""
     from ...analysis import ledger
     from ...analysis.session_format import read_attempts, read_meta
+    from ..fetching import files_left_behind
 
     if not (participants := ledger.read_ledger(study)):
         raise UserError(f"{study} holds no sessions.")
     rows, due = [("Participant", "Slot", "Session", "Date", "Source", "Valid trials", "State")], []
     for person in participants.values():
-        planned, unfinished = 1, []
+        planned, to_do = 1, []
         for number, path in sorted(person.sessions.items()):
-            meta, finished = read_meta(path), ledger.is_finished(path)
+            meta = read_meta(path)
+            finished = meta["source"] == "imported" or ledger.is_finished(path)
             valid = sum(attempt["valid"] and not attempt["practice"] for attempt in read_attempts(path))
-            state = "finished" if finished or meta["source"] == "imported" else "unfinished"
-            planned = (meta.get("paradigm") or {}).get("sessions", 1)
-            unfinished += [number] * (state == "unfinished")
+            state = "finished" if finished else "unfinished"
             state += f", excluded: {person.excluded}" if person.excluded is not None else ""
-            trials = f"{valid} of {meta.get('trials_planned', valid)}"
-            rows.append(
-                (
-                    person.name,
-                    str(person.slot),
-                    str(number),
-                    meta.get("created", "")[:10],
-                    meta["source"],
-                    trials,
-                    state,
-                )
-            )
-        if person.excluded is None:
-            waiting = [number for number in range(1, planned + 1) if number not in person.sessions]
-            due += [f"{person.name}, the rest of session {number} (--resume)" for number in unfinished]
-            due += [f"{person.name}, session {number}" for number in waiting[:1]]
+            trials, date = f"{valid} of {meta.get('trials_planned', valid)}", meta.get("created", "")[:10]
+            rows.append((person.name, str(person.slot), str(number), date, meta["source"], trials, state))
+            planned = (meta.get("paradigm") or {}).get("sessions", 1)
+            if not finished:
+                to_do.append(f"the rest of session {number} (--resume)")
+            if files_left_behind(path):
+                to_do.append(f"a tracker file that is still on the Host PC (oculab fetch {path})")
+        to_do += [f"session {number}" for number in range(1, planned + 1) if number not in person.sessions][:1]
+        due += [f"{person.name}, {entry}" for entry in to_do if person.excluded is None]
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:
         echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())

@@ -1,12 +1,13 @@
 """Commands that make sessions."""
 
+import itertools
 from enum import StrEnum
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option, echo
 
+from ...analysis.words import count
 from ..errors import UserError
 from .options import Jobs, MaxTrials, Overrides, ParadigmName, RigName, Scheduler, Seed, StudyOut, paradigm_from
 from .progress import progress_bar
@@ -56,7 +57,7 @@ def pilot(
     loaded = paradigm_from(paradigm, overrides)
     study = out or Path("oculab-pilot", loaded.spec.name)
     taken = read_ledger(study)
-    name = next(name for number in count(1) if (name := f"pilot{number}") not in taken)
+    name = next(name for number in itertools.count(1) if (name := f"pilot{number}") not in taken)
     echo(f"{HINT}\nGaze jumps to where the mouse comes to rest.")
     run_and_tell(loaded, load_rig("mouse"), name, study, session=session, seed=seed, max_trials=max_trials, quiet=True)
 
@@ -89,7 +90,7 @@ def simulate(
             **options,
         )
     valid, failed = sum(each.valid for each in outcomes), sum(each.failed for each in outcomes)
-    echo(f"Simulated {len(outcomes)} sessions in {out}: {valid} valid trials, and {failed} failed attempts.")
+    echo(f"Simulated {count(len(outcomes), 'session')} in {out}: {_tally(valid, failed)}")
     if _tell_mistakes([text for each in outcomes for text in each.mistakes]):
         raise Exit(1)
     if not valid:
@@ -116,7 +117,7 @@ def run_and_tell(
         for _, line in aftercare(terminal.session, rig, report=False):
             echo(line)
         raise Exit(130 if isinstance(error, KeyboardInterrupt) else 1) from None
-    echo(f"{outcome.path}: {outcome.valid} valid trials, and {outcome.failed} failed attempts.")
+    echo(f"{outcome.path}: {_tally(outcome.valid, outcome.failed)}")
     if not (outcome.finished or quiet):
         echo("The session is unfinished. --resume goes on with it.")
     all_well = not _tell_mistakes(outcome.mistakes)
@@ -127,8 +128,12 @@ def run_and_tell(
         raise Exit(1)
 
 
+def _tally(valid: int, failed: int) -> str:
+    return f"{count(valid, 'valid trial')}, and {count(failed, 'failed attempt')}."
+
+
 def _tell_mistakes(mistakes: list[str]) -> bool:
     if mistakes:
-        echo(f"{len(mistakes)} attempts failed as paradigm_error, by a mistake in the paradigm:", err=True)
+        echo(f"{count(len(mistakes), 'attempt')} failed as paradigm_error, by a mistake in the paradigm:", err=True)
         echo("\n".join(list(dict.fromkeys(mistakes))[:5]), err=True)
     return bool(mistakes)

@@ -15,7 +15,7 @@ from ...hardware import units
 from ..errors import suggestion
 from . import kinds
 from .functions import FUNCTIONS, RNG
-from .kinds import ANY, NUMBER, TEXT, Kind, Mistake
+from .kinds import ANY, NUMBER, TEXT, Kind, Mistake, WrongKind
 
 LONGEST = 2000
 MOST_NODES = 400
@@ -154,6 +154,8 @@ class Expression:
                     raise Mistake(f"there is no function {name!r}.{suggestion(name, FUNCTIONS)}")
                 self.random = self.random or FUNCTIONS[name].needs == RNG
                 return _call(name, [self._compile(argument) for argument in arguments])
+            case ast.Tuple():
+                raise Mistake(f"a list needs square brackets, as in `[{self.raw}]`, and decimals need a point")
         return _no(node)
 
 
@@ -265,7 +267,7 @@ def _arithmetic(op: type, left: Node, right: Node) -> Node:
         a, b = left.kind(lookup), right.kind(lookup)
         for side in (a, b):
             if side.name not in ("number", "point", "any"):
-                raise Mistake(f"arithmetic needs numbers or positions, not {side}")
+                raise WrongKind(f"arithmetic needs numbers or positions, not {side}")
         if op in (ast.Add, ast.Sub, ast.Mod):
             return kinds.common(a, b)
         if op is ast.Pow:
@@ -315,7 +317,11 @@ def _item(whole: Node, index: Node) -> Node:
         items, key = whole.run(scope), index.run(scope)
         if items is None or key is None:
             return None
-        return items[str(key)] if isinstance(items, dict) else items[round(key)]
+        try:
+            return items[str(key)] if isinstance(items, dict) else items[round(key)]
+        except LookupError:
+            has = ", ".join(items) if isinstance(items, dict) else f"the items 0 to {len(items) - 1}"
+            raise ValueError(f"it asks for item {key}, and there are only {has}") from None
 
     def kind(lookup: Lookup) -> Kind:
         index.kind(lookup)
@@ -349,6 +355,6 @@ def _call(name: str, arguments: list[Node]) -> Node:
         try:
             return function.kind(found)
         except Mistake as mistake:
-            raise Mistake(f"in {name}(), {mistake}") from None
+            raise type(mistake)(f"in {name}(), {mistake}") from None
 
     return Node(run, kind)

@@ -15,6 +15,10 @@ class Mistake(UserError):
         self.trail = trail
 
 
+class WrongKind(Mistake):
+    """A value has another unit or kind than is needed."""
+
+
 class Kind(NamedTuple):
     name: str
     unit: Dimension | None = None
@@ -41,7 +45,7 @@ def common(first: Kind, second: Kind) -> Kind:
     if {first, second} <= {TEXT, COLOUR, LUMINANCE} and first != second and COLOUR in (first, second):
         return COLOUR
     if first.name != second.name or (None not in (first.unit, second.unit) and first.unit != second.unit):
-        raise Mistake(f"{first} and {second} do not go together")
+        raise WrongKind(f"{first} and {second} do not go together")
     if first.item and second.item:
         return list_of([first.item, second.item])
     return first if first.unit is not None else second
@@ -67,7 +71,7 @@ def require(found: Kind, expected: Kind) -> None:
     except Mistake:
         unit = units.unit_name(expected.unit) if expected.name == "number" and expected.unit else ""
         hint = f" Write the unit after the number, as in `2 {unit}`" if unit and found == NUMBER else ""
-        raise Mistake(f"expected {expected}, got {found}.{hint}".rstrip(".")) from None
+        raise WrongKind(f"expected {expected}, got {found}.{hint}".rstrip(".")) from None
 
 
 class Key(str):

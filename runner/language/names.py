@@ -1,6 +1,7 @@
 """The names that a phase's expressions may use: what each gives, and from when on it is known."""
 
 import keyword
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from ..errors import suggestion
 from . import kinds
 from .expression import LIVE, RESULT, Expression
 from .fields import expressions
-from .kinds import ANGLE, ANY, NUMBER, POINT, SPEED, TEXT, TIME, Kind, Mistake
+from .kinds import ANGLE, ANY, NUMBER, POINT, SPEED, TEXT, TIME, Kind, Mistake, WrongKind
 from .schema import ParadigmFile, Phase
 from .source import Source, Trail
 
@@ -41,7 +42,9 @@ STATE_RESULTS = {
     "start": Builtin(TIME, "The refresh that first showed it"),
     "duration": Builtin(TIME, "From that refresh to the next state's first"),
     "latency": Builtin(
-        TIME, "From that refresh to the event that ended it: a saccade's onset, a key press; `none` on a timeout"
+        TIME,
+        "From that refresh to the event that ended it: a saccade's onset, a key press, the end of a `for`; "
+        "`none` on a timeout",
     ),
     "detected": Builtin(TIME, "From that refresh to the sample at which the event was recognised"),
     "key": Builtin(ANY, "The key that ended it"),
@@ -93,6 +96,7 @@ class Names:
         self.foreign: set[Expression] = set()
         """Shared expressions that use another phase's names, and so do not apply in this one."""
         self._level_words: set[str] = set()
+        self._commas: set[str | int] = set()
         self._source, self._spec, self._phase, self._trail = source, spec, phase, trail
         self._ranks: dict[str, int] = {}
         self._trails: dict[str, Trail] = {}
@@ -230,6 +234,8 @@ class Names:
 
     def _literal(self, where: Trail, raw: Any) -> Kind:
         self.words.update(_texts(raw))
+        if any(re.match(r"-?\d+,\d", text) for text in _texts(raw)):
+            self._commas.add(where[-1])
         if where[-2] in ("factors", "balance", "counterbalance"):
             self._level_words.update(_texts(raw))
         try:
@@ -269,9 +275,21 @@ class Names:
         raise Mistake(f"{name!r} is not defined.{self._hint(name)}".rstrip("."))
 
     def _hint(self, name: str) -> str:
-        owner, dot, _ = name.partition(".")
+        owner, dot, result = name.partition(".")
         results = [known for known in [*self.kinds, *self.formulas] if dot and known.startswith(f"{owner}.")]
-        return suggestion(name, results or [*self._trails, *self.kinds, *self.words])
+        if results and result.lower() in ("rt", "srt", "time", "reaction_time", "response_time"):
+            return f" Did you mean '{owner}.latency'?"
+        own_words = {word for word in self.words if word not in colormap or word[:2] == name[:2]}
+        return suggestion(name, results or [*self._trails, *self.kinds, *own_words])
+
+    def _origins(self, expression: Expression) -> str:
+        """A wrong unit is often written far from where it first does harm."""
+        found = [
+            f"{name} is {self.kinds[name]} (line {line})" + ": write decimals with a point" * (name in self._commas)
+            for name in dict.fromkeys(expression.names)
+            if name in self._trails and name in self.kinds and (line := self._source.place(self._trails[name]).line)
+        ]
+        return f" Here {'; '.join(found)}." if found else ""
 
     def _check(self, where: Trail, expression: Expression, limit: int, *, may_draw: bool) -> Kind:
         expression.trail = where
@@ -293,7 +311,8 @@ class Names:
         except Mistake as mistake:
             expression.disable()
             label = next(step for step in reversed(where) if isinstance(step, str))
-            self._source.complain(where, f"{label}: {mistake}{'' if str(mistake).endswith('?') else '.'}")
+            origins = self._origins(expression) if isinstance(mistake, WrongKind) else ""
+            self._source.complain(where, f"{label}: {mistake}{'' if str(mistake).endswith('?') else '.'}{origins}")
             return ANY
         return kind
 

@@ -138,6 +138,7 @@ def _inline_trial_lists(source: Source) -> None:
                 if other := set(template.names) - set(parameters):
                     raise Mistake(f"its name may use parameters, but not {min(other)!r}. Use one list, and `exclude`.")
                 name = template(parameters)
+                source.used_in_file_names += template.names
                 design["conditions"] = _read_rows(Path(source.place(where).file).parent / name)
             except (DataError, Mistake) as error:
                 source.complain(where, f"conditions: {error}")

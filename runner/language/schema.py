@@ -169,6 +169,17 @@ class Observer(Settings):
     """For the general observer: the signal as a multiple of its threshold, where it is 82% correct of two."""
 
 
+class Wording(Settings):
+    """What Oculab itself tells the participant, for a study in another language."""
+
+    go_on: str = "Press the space bar to go on."
+    """Under each page that waits."""
+    paused: str = "Paused. Please rest for a moment."
+    """During the operator's pause."""
+    wait: str = "One moment, please."
+    """While the operator types a note."""
+
+
 class Analysis(Settings):
     """What `oculab analyse` does. Further keys are options of the model."""
 
@@ -225,6 +236,8 @@ class ParadigmFile(Phase):
     """What to tell the participant after an attempt that failed, by reason."""
     goodbye: Template = given("The session is over. Thank you.")
     """The last page."""
+    wording: Wording = given({})
+    """The other things that the participant is told."""
     gaze: GazeRules = given({})
     """How samples are judged."""
     calibration: Calibration = given({})

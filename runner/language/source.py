@@ -31,6 +31,8 @@ class Source:
     problems: list[Problem] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)
     """Where its files lie, the first base first."""
+    used_in_file_names: list[str] = field(default_factory=list)
+    """The parameters that chose its trial lists, which have since been read in."""
 
     def place(self, trail: Trail) -> Place:
         """Where this part stands, or else the nearest part that holds it."""

@@ -124,10 +124,10 @@ def test_staircases_find_the_observers_thresholds(tmp_path):
 
 def test_practice_starts_with_its_own_page_which_knows_the_first_blocks_values(tmp_path, monkeypatch):
     pages = []
-    monkeypatch.setattr("oculab.runner.flow.Flow._show", lambda self, text, duration=None: pages.append(text))
+    monkeypatch.setattr("oculab.runner.flow.show_page", lambda loop, scene, _: pages.append(scene.items[0].shape.text))
     (tmp_path / "p.yaml").write_text(
         "design: {practice: 1, per_block: {n: 2 + block}, before_practice: 'Try {n}', before_block: 'Do {n}'}\n"
-        "trial: {only: {until: [{after: 20 ms}]}}"
+        "trial: {only: {until: [{after: 20 ms}]}}\nwording: {go_on: Weiter}"
     )
     simulate(load_paradigm(tmp_path / "p.yaml"), 1, tmp_path / "study", jobs=1)
-    assert pages[:2] == ["Try 3", "Do 3"]
+    assert pages[:2] == ["Try 3\n\nWeiter", "Do 3\n\nWeiter"]

@@ -66,6 +66,13 @@ MISTAKES = {
     "undefined result": ("go.latency", "go.latncy", 24, "Did you mean 'go.latency'?"),
     "undefined stimulus": ("show: [dot]", "show: [dto]", 19, "no stimulus 'dto'"),
     "undefined state": ("then: end", "then: goo", 21, "Did you mean 'go'?"),
+    "another word for latency": ("go.latency", "go.rt", 24, "Did you mean 'go.latency'?"),
+    "a result that never comes": ("go.latency", "go.amplitude", 24, "has no `saccade_starts`"),
+    "a key that is never asked for": ("go.latency", "fixate.key", 24, "can never have a value"),
+    "a hold beyond the deadline": ("for: 300 ms", "for: 300 s", 16, "can never stay 300000 ms"),
+    "no unit on a parameter": ("8 deg", "8", 11, "eccentricity is a plain number (line 2)"),
+    "decimal comma in a parameter": ("8 deg", "8,5 deg", 11, "is text (line 2): write decimals with a point"),
+    "levels without brackets": ("[-1, 1]", "-1, 1", 6, "as in `[-1, 1]`"),
     "unknown type": ("type: circle", "type: circel", 11, "Did you mean 'circle'?"),
     "missing key": ("type: cross, size: 0.5 deg", "type: cross", 10, "needs the key 'size'"),
     "unreachable": ("300 ms}", "300 ms, then: end}", 18, "'go' is unreachable"),
@@ -273,3 +280,16 @@ def test_any_change_gives_a_paradigm_or_a_message(tmp_path_factory, name, data):
 @given(_SUBJECTS, st.data())
 def test_many_changes_give_a_paradigm_or_a_message(tmp_path_factory, name, data):
     _mutation_is_handled(tmp_path_factory.mktemp("p"), name, data)
+
+
+def test_an_unused_parameter_is_noted_and_setting_it_is_refused(tmp_path):
+    (tmp_path / "p.yaml").write_text(GOOD.replace("side * eccentricity", "side * 5 deg") + "  rt: fixate.latency")
+    notes = oculab("check", tmp_path / "p.yaml")
+    assert "Nothing uses the parameter eccentricity." in notes and "fixate.first_latency" in notes
+    assert "would do nothing" in oculab("check", tmp_path / "p.yaml", "--set", "eccentricity=1 deg", succeeds=False)
+
+
+def test_a_screen_whose_size_does_not_fit_its_pixels_is_refused(tmp_path):
+    screen = "{resolution: [1920, 1080], width: 53 cm, height: 53 cm, distance: 60 cm, refresh: 60 Hz}"
+    ((_, message),) = problems(tmp_path, GOOD + f"apparatus: {{screen: {screen}}}")
+    assert "not the shape of 1920 by 1080 pixels" in message

@@ -1,0 +1,5 @@
+"""Wording that messages and reports share."""
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
