@@ -52,5 +52,5 @@ def detect_events(
     label = METHODS.get(method.lower().replace("_", "-"))
     if label is None:
         raise DataError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
-    trace = as_trace(time, x, y)
-    return event_table(trace, label(trace, **parameters))
+    tables = [event_table(part, label(part, **parameters), first) for first, part in as_trace(time, x, y).by_rate()]
+    return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)

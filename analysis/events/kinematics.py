@@ -1,5 +1,6 @@
 """Velocity and runs of samples, for every detector. Nothing here spans lost samples or a gap in time."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import DataError
 
 GAP_INTERVALS = 3.5  # A longer step in time is a gap. One or two dropped samples are not.
+PAUSE = 50.0  # ms. A tracker cannot stop, change its rate and start again any sooner.
 
 
 class Trace(NamedTuple):
@@ -22,6 +24,19 @@ class Trace(NamedTuple):
     def samples(self, duration: float) -> int:
         """The number of steps in `duration` ms, and at least one."""
         return max(1, int(duration / self.interval + 0.5))
+
+    def by_rate(self) -> list[tuple[int, "Trace"]]:
+        """The parts that each have one sampling rate, and where they begin. The rate changes only in a pause."""
+        steps = self.time[1:] - self.time[:-1]
+        edges = [0, *(np.flatnonzero(steps > PAUSE) + 1).tolist(), len(self.time)]
+        # A few samples far apart are no proof of another rate.
+        blocks = [
+            (first, median(steps[first : stop - 1][:999])) for first, stop in pairwise(edges) if stop > first + 20
+        ]
+        firsts = [0, *(first for (_, before), (first, step) in pairwise(blocks) if not 0.6 < step / before < 1.6)]
+        if len(firsts) == 1:
+            return [(0, self)]
+        return [(a, as_trace(self.time[a:b], self.x[a:b], self.y[a:b])) for a, b in pairwise([*firsts, len(self.time)])]
 
     def stretches(self) -> np.ndarray:
         """The first and last index of each unbroken stretch of tracked samples."""

@@ -42,7 +42,8 @@ def give_sweeps_to_blinks(trace: Trace, labels: np.ndarray) -> None:
     paint(labels, spans[((labels[neighbours] == BLINK) & adjoining).any(axis=1)], BLINK)
 
 
-def event_table(trace: Trace, labels: np.ndarray) -> pd.DataFrame:
+def event_table(trace: Trace, labels: np.ndarray, offset: int) -> pd.DataFrame:
+    """`offset` is the index of the trace's first sample."""
     time, x, y, interval = trace
     changes = (labels[1:] != labels[:-1]) | (time[1:] - time[:-1] > GAP_INTERVALS * interval)
     first = np.flatnonzero(np.concatenate([[True], changes])[: len(time)])
@@ -64,8 +65,8 @@ def event_table(trace: Trace, labels: np.ndarray) -> pd.DataFrame:
             "amplitude": np.hypot(end_x - start_x, end_y - start_y),
             "direction": np.degrees(np.arctan2(end_y - start_y, end_x - start_x)),
             "peak_speed": peak_speed,
-            "first": first,
-            "last": last,
+            "first": first + offset,
+            "last": last + offset,
         },
         copy=False,
     )

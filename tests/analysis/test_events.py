@@ -68,6 +68,17 @@ def test_a_jump_between_blocks_is_no_saccade(method):
     assert events[["kind", "start", "end"]].to_numpy().tolist() == [["fixation", 0, 999], ["fixation", 6000, 6999]]
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("rates", [(1000, 250), (500, 2000)])
+def test_each_block_is_judged_at_its_own_rate(method, rates):
+    blocks = [(time + 5000 * n, x + 8 * step(time, 500), y) for n, (time, x, y) in enumerate(map(gaze, rates))]
+    time, x, y = np.hstack(blocks)
+    events = detect_events(time, x, y, method)
+    np.testing.assert_allclose(spans(events, "saccade"), [[500, 540], [5500, 5540]], atol=12)
+    assert len(spans(events, "fixation")) == 4
+    np.testing.assert_array_equal(time[events[["first", "last"]]], events[["start", "end"]])
+
+
 @given(
     st.sampled_from(list(METHODS)),
     st.integers(0, 300),
