@@ -4,11 +4,10 @@ python benchmarks/recordings.py            speed
 python benchmarks/recordings.py --memory   peak memory on a 1 GB file (Linux)
 """
 
-import os
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -46,12 +45,12 @@ def write_asc(path: Path, samples: int) -> None:
 
 
 def timed(read: Callable[[Path], Any], path: Path, repeats: int) -> tuple[float, Any]:
-    """The least CPU time, with that of child processes."""
+    """The least wall time."""
     times, result = [], None
     for _ in range(repeats):
-        start = sum(os.times()[:4])
+        start = time.perf_counter()
         result = read(path)
-        times.append(sum(os.times()[:4]) - start)
+        times.append(time.perf_counter() - start)
     return min(times), result
 
 
@@ -77,16 +76,19 @@ def speed(path: Path, samples: int = 1_000_000) -> None:
     for edf in sorted((Path(eyelinkio.__file__).parent / "tests" / "data").glob("*.edf")):
         (ours, recording), (peer, theirs) = timed(read_recording, edf, 5), timed(eyelinkio.read_edf, edf, 5)
         assert np.array_equal(recording.samples["left_x"], theirs["samples"][0], equal_nan=True)
-        print(f"{edf.name}: {ours:.2f} s, eyelinkio {peer:.2f} s, {peer / ours:.1f}x (target 1x)")
+        print(f"{edf.name}: {ours:.2f} s, eyelinkio {peer:.2f} s, {peer / ours:.1f}x (target 1x, and 2x in general)")
 
 
 def memory(path: Path) -> None:
+    import resource
+
     write_asc(path, 28_000_000)
     program = "import sys; from oculab.analysis import read_recording; print(read_recording(sys.argv[1]))"
+    start = time.perf_counter()
     subprocess.run([sys.executable, "-c", program, path], check=True)
     usage, size = resource.getrusage(resource.RUSAGE_CHILDREN), path.stat().st_size
     print(
-        f"{size / 1e9:.2f} GB in {usage.ru_utime + usage.ru_stime:.0f} s, "
+        f"{size / 1e9:.2f} GB in {time.perf_counter() - start:.0f} s, "
         f"peak memory {usage.ru_maxrss * 1024 / size:.2f}x the file (target under 3x)"
     )
 

@@ -12,7 +12,7 @@ import sys
 from typing import Any, BinaryIO
 
 BLINK, SACCADE, FIXATION, MESSAGE, BUTTON, INPUT, RECORDING, LOST_DATA, SAMPLE = (4, 6, 8, 24, 25, 28, 30, 63, 200)
-BATCH = 50_000
+BATCH = 4_000  # samples. A larger batch falls out of the processor's cache.
 
 
 def _fields(structure: Any) -> dict[str, Any]:
@@ -36,12 +36,17 @@ def dump(bindings: dict[str, Any], name: str, output: BinaryIO) -> None:
     next_item.argtypes = item.argtypes = None
     item.restype = ctypes.c_void_p
     as_bytes = (ctypes.c_char * size).from_address
-    samples, others = bytearray(), []
+    samples, others, ended, full = bytearray(), [], False, BATCH * size
     while kind := next_item(file):
+        # A batch's samples are of one block, and the file's last item is always in the last batch.
+        if ended or len(samples) > full:
+            pickle.dump((samples, others), output)
+            samples, others, ended = bytearray(), [], False
         if kind == SAMPLE:
             samples += as_bytes(item(file))
         elif kind == RECORDING:
             others.append((kind, _fields(bindings["RECORDINGS"].from_address(item(file)))))
+            ended = True
         elif kind == MESSAGE:
             event = bindings["FEVENT"].from_address(item(file))
             text = event.message.contents
@@ -50,10 +55,6 @@ def dump(bindings: dict[str, Any], name: str, output: BinaryIO) -> None:
             others.append((kind, _fields(bindings["FEVENT"].from_address(item(file)))))
         elif kind == LOST_DATA:
             others.append((kind, None))
-        # A block's start or end closes a batch, so that a batch's samples are of one block.
-        if kind == RECORDING or len(samples) > BATCH * size:
-            pickle.dump((samples, others), output)
-            samples, others = bytearray(), []
     pickle.dump((samples, others), output)
     pickle.dump(None, output)
 
