@@ -56,13 +56,19 @@ _OTHER = Column("any", required=False, empty=True)
 
 
 def read_table(
-    path: str | Path, columns: Mapping[str, Column] | None = None, *, features: bool = False, may_be_empty: bool = False
+    path: str | Path,
+    columns: Mapping[str, Column] | None = None,
+    *,
+    features: bool = False,
+    factors: bool = False,
+    may_be_empty: bool = False,
 ) -> pd.DataFrame:
     """Read a UTF-8 table separated by commas, semicolons, tabs or spaces.
 
     The index is each row's number in the file, as a spreadsheet shows it. Columns that `columns` does
     not name are kept. With `features` they are going to be used as numbers, so one that is mostly
-    numbers must hold nothing else.
+    numbers must hold nothing else. With `factors`, or without `columns`, they are going to be used as
+    conditions, so a keyword must be spelt in one way.
     """
     path, columns = Path(path), columns or {}
     cells, separator = _read_cells(path, columns)
@@ -73,7 +79,7 @@ def read_table(
     specs = {name: columns.get(name, _OTHER) for name in cells}
     readers = {name: _Cells(path, name, cells[name]) for name in cells}
     _refuse_rows_that_are_not_data(list(readers.values()))
-    for reader in () if columns else readers.values():
+    for reader in readers.values() if factors or not columns else ():
         reader.refuse_stray_keyword()
     numeric = {
         name: reader
@@ -184,6 +190,8 @@ def _check_names(place: str, names: list[str], columns: Mapping[str, Column]) ->
     given = [name for name in names if name]
     if absent := [name for name, column in columns.items() if column.required and name not in given]:
         raise DataError(f"{place}: no column {', '.join(absent)}. The header has {', '.join(given)[:300]}")
+    if len(given) and all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", name) for name in given):
+        raise DataError(f"{place} holds numbers, where the columns' names belong. Add a header above it")
     if repeated := pd.Index(given)[pd.Index(given).duplicated()].tolist():
         raise DataError(f"{place}: the column {repeated[0]} stands twice")
 

@@ -79,6 +79,11 @@ def test_other_columns_are_numbers_where_they_can_be(read):
     np.testing.assert_array_equal(table["gap"], [np.nan, 7])
 
 
+def test_a_first_row_of_numbers_is_not_lost_as_a_header(read):
+    with pytest.raises(DataError, match="row 1 holds numbers"):
+        read("0.5,-1\n2,3e-2\n4,5\n", None, features=True)
+
+
 def test_one_column_with_decimal_commas(read):
     assert read("size\n1,5\n2,5\n", None)["size"].tolist() == [1.5, 2.5]
 
