@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from . import session_format as layout
 from .errors import DataError
-from .session import Session, Study
+from .session import Session, Study, load_session
 from .tables import Column, read_table
 
 RULES, REJECTIONS = "exclusions.csv", "rejections.csv"
@@ -100,11 +101,10 @@ class Exclusions:
 
 def read_exclusions(study: Study) -> Exclusions:
     """Read the two files where they exist, and refuse a rule or rejection that cannot apply to this study."""
-    folder = study.path.absolute().parent if study.path in [each.path for each in study.sessions] else study.path
-    whole = folder == study.path
+    folder = study.path.resolve().parent if study.path in [each.path for each in study.sessions] else study.path
     return Exclusions(
         tuple(_rules(folder / RULES, study)) if (folder / RULES).exists() else (),
-        tuple(_rejections(folder / REJECTIONS, study, whole)) if (folder / REJECTIONS).exists() else (),
+        tuple(_rejections(folder / REJECTIONS)) if (folder / REJECTIONS).exists() else (),
     )
 
 
@@ -116,13 +116,16 @@ def _rules(path: Path, study: Study) -> list[Rule]:
         raise DataError(
             f"{path}: there is no column {unknown[0]!r}. The columns are {', '.join(_RULE_COLUMNS)} and note"
         )
-    readable = [pd.DataFrame()]
+    known, phases = {name.lower(): name for name in MEASURES}, set()
+    measures = {name.lower() for name in table["measure"]}
     for session in study.sessions:
         with suppress(DataError):  # The analysis names a damaged session, and goes on without it.
-            readable.append(session.trials)
-    trials = pd.concat(readable, ignore_index=True)
-    numbers = [name for name in trials if _as_numbers(trials[name]) is not None]
-    known = {name.lower(): name for name in (*MEASURES, *numbers)}
+            trials = session.trials
+            known |= {name.lower(): name for name in trials if _as_numbers(trials[name]) is not None}
+            phases.update(trials.get("phase", ()))
+        # As a rule the first session has all that is named, and the others need not be read.
+        if measures <= known.keys() and phases.issuperset(table.reindex(columns=["phase"])["phase"].dropna()):
+            break
     rules = []
     for row, cells in table.iterrows():
         given = cells.dropna().to_dict()
@@ -141,20 +144,27 @@ def _rules(path: Path, study: Study) -> list[Rule]:
             )
         if rule.measure == "data_loss" and 1 <= rule.above < math.inf:
             raise DataError(f"{path}, row {row}, column above: data_loss is a share from 0 to 1, so 20% is 0.2")
-        if rule.phase and rule.phase not in set(trials.get("phase", ())):
+        if rule.phase and rule.phase not in phases:
             raise DataError(f"{path}, row {row}, column phase: the study has no phase {rule.phase!r}")
         rules.append(rule)
     return rules
 
 
-def _rejections(path: Path, study: Study, is_whole_study: bool) -> list[Rejection]:
-    sessions = {(each.meta["participant"], each.meta["session"]): each for each in study.sessions}
+def _rejections(path: Path) -> list[Rejection]:
+    """Rows are held against every session in the folder, also those that the analysis leaves out."""
+    sessions, damaged = {}, []
+    for folder in layout.session_folders(path.parent):
+        try:
+            session = load_session(folder)
+            sessions[session.meta["participant"], session.meta["session"]] = session
+        except DataError:
+            damaged.append(folder.name)
     names, rejections = sorted({name for name, _ in sessions}), []
     for row, cells in read_table(path, _REJECTION_COLUMNS, may_be_empty=True).iterrows():
         name, place = cells["participant"], f"{path}, row {row}, column"
         number, attempt = (None if pd.isna(cells[key]) else int(cells[key]) for key in ("session", "attempt"))
         own = [session for (owner, its), session in sessions.items() if owner == name and number in (None, its)]
-        if not own and not is_whole_study:
+        if not own and any(folder.startswith(f"sub-{name}_") for folder in damaged):
             continue
         if name not in names:
             raise DataError(f"{place} participant: {name!r} is not one of {', '.join(names)}")
@@ -162,10 +172,16 @@ def _rejections(path: Path, study: Study, is_whole_study: bool) -> list[Rejectio
             raise DataError(f"{place} session: {name} has no session {number}")
         if attempt and len(own) > 1:
             raise DataError(f"{place} session: {name} has several sessions, so say which has attempt {attempt}")
-        if attempt and attempt not in set(own[0].trials["attempt"]):
+        if attempt and _lacks(own[0], attempt):
             raise DataError(f"{place} attempt: {own[0].path.name} has no attempt {attempt}")
         rejections.append(Rejection(name, number, attempt, str(cells["reason"])))
     return rejections
+
+
+def _lacks(session: Session, attempt: int) -> bool:
+    with suppress(DataError):  # The analysis names the damage.
+        return all(row["attempt"] != attempt for row in session.attempts)
+    return False
 
 
 def _as_numbers(column: pd.Series) -> pd.Series | None:

@@ -19,12 +19,19 @@ LARGEST_DIFFERENCE = 0.5  # deg; the two filters differ by a few hundredths
 
 def open_tracker_file(run: Path, meta: Record) -> "TrackerFile | None":
     path = next((run / name for name in NAMES if (run / name).is_file()), None)
-    return path and _opened(path.resolve(), screen_view(meta["screen"]), meta["eye"], path.stat().st_mtime_ns)
+    if path is None:
+        return None
+    opened = _files_of(run.resolve().parent)
+    view, eye = screen_view(meta["screen"]), meta["eye"]
+    if (key := (path, view, eye, path.stat().st_mtime_ns)) not in opened:
+        opened[key] = TrackerFile(path, view, eye)
+    return opened[key]
 
 
-@lru_cache(maxsize=2)  # A report goes through a session's gaze more than once.
-def _opened(path: Path, view: View, eye: str, _modified: int) -> "TrackerFile":
-    return TrackerFile(path, view, eye)
+@lru_cache(maxsize=1)
+def _files_of(_session: Path) -> dict[tuple, "TrackerFile"]:
+    """An analysis goes through a session's gaze more than once, so its files are kept until the next session's."""
+    return {}
 
 
 class TrackerFile:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Exit, Option, echo
 
+from ...analysis.errors import DataError
 from ..errors import UserError
 
 
@@ -16,10 +17,17 @@ def quality(
 ) -> None:
     """Report accuracy, precision, data loss, drift and failed trials, on one page."""
     from ...analysis.quality import save_quality_report
-    from ...analysis.session import load_study
-    from ...analysis.session_format import META
+    from ...analysis.session import load_session
+    from ...analysis.session_format import META, session_folders
 
     if out and any((folder / META).exists() for folder in (out.resolve(), *out.resolve().parents)):
         raise UserError(f"{out} is inside a session, which an analysis never changes. Choose another folder.")
-    for session in load_study(path).sessions:
-        echo(f"Report: {save_quality_report(session, out)}")
+    failed = False
+    for folder in session_folders(path) or [path]:
+        try:
+            echo(f"Report: {save_quality_report(load_session(folder), out)}")
+        except DataError as error:
+            echo(f"Error: {error}", err=True)
+            failed = True
+    if failed:
+        raise Exit(1)

@@ -4,11 +4,14 @@ import shutil
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
-from oculab.analysis import DataError, load_session, load_study
+from oculab.analysis import DataError, load_session, load_study, read_recording, tracker_file
 from oculab.analysis.exclusions import read_exclusions
 from oculab.analysis.quality import measure_quality, quality_report, save_quality_report
+from oculab.analysis.session import Study
 from oculab.analysis.session_writer import RunWriter, create_session
+from oculab.runner.cli import app
 
 NOISE = 0.02
 SCREEN = {"resolution": [1000, 800], "width": 40, "height": 30, "distance": 50}
@@ -130,6 +133,15 @@ def test_gaze_comes_from_the_trackers_file_where_that_holds_the_attempt(tmp_path
     assert len(session.samples) == 3 * 1950
 
 
+def test_each_runs_tracker_file_is_read_once(tmp_path, monkeypatch):
+    session, read = write(tmp_path / "s", [(samples(1), None)]), []
+    write_tracker_file(session, [samples(1)])
+    for run in (2, 3):
+        shutil.copytree(session.path / "run-1", session.path / f"run-{run}")
+    monkeypatch.setattr(tracker_file, "read_recording", lambda path: read.append(path) or read_recording(path))
+    assert (len([*session.gaze(), *session.gaze()]), len(read)) == (6, 3)
+
+
 def test_rules_are_counted_and_rejections_keep_their_reasons(session):
     study = session.path.parent
     shutil.copytree(write(study.parent / "other", [(samples(1), None)], "8").path, study / "sub-8_ses-1")
@@ -150,6 +162,25 @@ def test_rules_are_counted_and_rejections_keep_their_reasons(session):
         ["rejected by hand", 1, 1],
     ]
     assert not exclusions.of(load_session(study / "sub-8_ses-1")).rejections
+
+
+@pytest.mark.parametrize("damaged", [None, "session.json", "run-1/trials.jsonl"])
+def test_a_rejection_in_a_session_that_is_left_out_stops_nothing(session, damaged):
+    study = session.path.parent
+    other = write(study / "sub-8_ses-1", [(samples(1), None)], "8")
+    if damaged:
+        (other.path / damaged).write_text("?\n")
+    (study / "rejections.csv").write_text("participant,session,attempt,reason\n8,1,1,asleep\n007,1,4,sneezed\n")
+    assert read_exclusions(Study(study, [session])).apply(session)[1]["attempt"].tolist() == [4]
+
+
+def test_a_damaged_session_keeps_no_other_from_its_report(tmp_path):
+    for name in "12":
+        write(tmp_path / f"sub-{name}", [], name)
+    (tmp_path / "sub-1" / "session.json").write_text("?")
+    done = CliRunner().invoke(app, ["quality", str(tmp_path)])
+    assert (done.exit_code, "session.json is damaged" in done.output) == (1, True)
+    assert (tmp_path / "quality" / "sub-2" / "report.html").exists()
 
 
 def test_a_session_rule_excludes_all_its_trials(session):
