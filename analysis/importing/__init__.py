@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-import tempfile
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -20,8 +19,9 @@ from .. import session_format as layout
 from ..errors import DataError
 from ..ledger import free_slot, read_ledger
 from ..recording import Recording, RecordingWarning, read_recording
+from ..recording.degrees import HEAD_VIEW
 from ..session_format import Record
-from ..session_writer import RunWriter, create_session
+from ..session_writer import RunWriter, create_session, whole_folder
 from .gaze import ImportedGaze, gaze_in_degrees
 from .mapping import ImportMapping
 from .trials import Cut, cut_trials
@@ -30,7 +30,6 @@ from .variables import asset_path, join_table, mapped, read_asset, truth, typed
 __all__ = ["ImportMapping", "Imported", "Importer", "import_recordings"]
 
 _BIDS_NAME = r"sub-(?P<participant>[A-Za-z0-9]+)(?:_ses-(?P<session>\d+))?(?:_|$)"
-_OURS = ("participant", "session", "attempt", "block", "practice", "valid", "failure", "engine", "eye")
 
 
 class Imported(NamedTuple):
@@ -63,6 +62,8 @@ class Importer:
 
     def add(self, path: Path) -> Imported:
         """The session appears whole, or not at all."""
+        if self.mapping.paradigm and "paradigm" not in self.meta:
+            raise DataError("A mapping with a `paradigm` needs the command: oculab import --mapping FILE")
         with warnings.catch_warnings(action="ignore", category=RecordingWarning):
             recording = read_recording(path)
         notes = [f"Not read: {problem}" for problem in recording.problems[:10]]
@@ -77,14 +78,16 @@ class Importer:
         if (self.study / layout.META).exists():
             raise DataError(f"{self.study} is a session. Give the study's folder, which holds the sessions")
         self.study.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.study / ".lock"), tempfile.TemporaryDirectory(prefix=".import-", dir=self.study) as scratch:
+        with FileLock(self.study / ".lock"):
             meta = self._meta(recording, gaze, notes)
-            draft = Path(scratch, "sub-{participant}_ses-{session}".format(**meta))
-            create_session(draft, meta | {"trials_planned": len(cuts)})
-            with closing(RunWriter(draft, durable=False)) as writer:
-                rows = list(self._rows(recording, gaze, cuts, spans, meta, writer))
-                _write(writer, recording, gaze, cuts, spans, rows)
-            final = draft.rename(self.study / draft.name)
+            if (final := self.study / "sub-{participant}_ses-{session}".format(**meta)).exists():
+                raise DataError(f"{path}: {final} exists already. Give --participant or --session")
+            with whole_folder(final) as draft:
+                draft.rmdir()  # A session makes its own folder.
+                create_session(draft, meta | {"trials_planned": len(cuts)})
+                with closing(RunWriter(draft, durable=False)) as writer:
+                    rows = self._rows(recording, gaze, cuts, spans, meta, writer)
+                    _write(writer, recording, gaze, cuts, spans, rows)
         return Imported(final, len(rows), sum(row["valid"] for row in rows), notes)
 
     def _meta(self, recording: Recording, gaze: ImportedGaze, notes: list[str]) -> Record:
@@ -92,6 +95,10 @@ class Importer:
         with path.open("rb") as file:
             checksum = hashlib.file_digest(file, "sha256").hexdigest()
         name, number = self._identity(path)
+        # An EDF, its ASC and a compressed copy differ in their bytes, but not in when they were recorded.
+        date = next((line for line in recording.header if line.startswith("DATE")), None)
+        time = gaze.samples[:, 0]
+        span = f"{date}, {len(time)} samples, {time[0]:.0f} to {time[-1]:.0f} ms" if date and len(time) else checksum
         ours = (self.meta.get("paradigm") or {}).get("name", "")
         for other in ledger.values():
             if other.paradigm != ours:
@@ -102,7 +109,8 @@ class Importer:
             if other.name.lower() == name.lower() and (other.name != name or not other.real):
                 raise DataError(f"{path}: {self.study} has another participant called {other.name}. Give --participant")
             for folder in other.sessions.values():
-                if layout.read_meta(folder).get("recording", {}).get("sha256") == checksum:
+                earlier = layout.read_meta(folder).get("recording", {})
+                if earlier.get("sha256") == checksum or earlier.get("span") == span:
                     raise DataError(f"{path} has been imported already, as {folder}")
         sessions = ledger[name].sessions if name in ledger else {}
         # Two files of one name may be two people, so only a stated participant gets further sessions.
@@ -123,6 +131,7 @@ class Importer:
             "recording": {
                 "file": path.name,
                 "sha256": checksum,
+                "span": span,
                 "header": recording.header,
                 "views": [view._asdict() for view in dict.fromkeys(gaze.views) if view],
                 "mapping": self.mapping.model_dump(by_alias=True, exclude_unset=True),
@@ -153,33 +162,51 @@ class Importer:
         spans: list[slice],
         meta: Record,
         writer: RunWriter,
-    ) -> Iterator[Record]:
+    ) -> list[Record]:
         recorded = typed([cut.variables for cut in cuts])
         if self.mapping.table:
             join_table(recorded, self.folder / self.mapping.table, meta["participant"], meta["session"])
         store = cache(lambda path: writer.store_asset(read_asset(path)))
-        starts = [block.start for block in recording.blocks]
+        starts = np.array([block.start for block in recording.blocks])
         states = dict.fromkeys([*self.mapping.states, *(name for cut in cuts for name in cut.onsets)])
+        phases = list((meta.get("paradigm") or {}).get("phases") or ())
+        pairs: list[tuple[Record, Record]] = []
         for attempt, (cut, span, variables) in enumerate(zip(cuts, spans, recorded), start=1):
             has_samples = span.stop > span.start
             moment = gaze.samples[span.start, 0] if has_samples else cut.start
-            block = max(0, int(np.searchsorted(starts, moment, "right")) - 1)
+            block = max(0, int(starts.searchsorted(moment, "right")) - 1)
             try:
-                values = mapped(variables, self.mapping, gaze.views[block] if starts else None)
+                values = mapped(variables, self.mapping, gaze.views[block] if len(starts) else None)
                 verdict = _verdict(values, cut, self.mapping, has_samples or not len(gaze.samples))
+                if phases and verdict["valid"] and values.get("phase") not in phases:
+                    raise DataError(
+                        f"the paradigm needs a variable `phase` that is {' or '.join(phases)}, and it is "
+                        f"{values.get('phase')!r}. Give it under `variables`"
+                    )
                 for name, template in self.mapping.assets.items() if verdict["valid"] else ():
                     values[name] = store(asset_path(template, values, self.folder))
             except DataError as error:
                 raise DataError(f"{recording.path}, trial {variables['trial_id']}: {error}") from None
             row = {"participant": meta["participant"], "session": meta["session"], "attempt": attempt, **verdict}
-            row |= {"eye": gaze.eyes[block] if starts else None}
-            # A variable with one of our names is kept beside ours, unless it was taken over as it stood.
-            row |= {
-                f"recorded_{name}" if name in _OURS else name: value
-                for name, value in values.items()
-                if name not in _OURS or str(value) != str(row.get(name))
-            }
-            yield row | {f"{name}_onset": cut.onsets.get(name) for name in states}
+            row |= {"eye": gaze.eyes[block] if len(starts) else None}
+            pairs.append((row | {f"{name}_onset": cut.onsets.get(name) for name in states}, values))
+        return _side_by_side(pairs)
+
+
+def _side_by_side(pairs: list[tuple[Record, Record]]) -> list[Record]:
+    """A variable with one of our names is kept beside ours, unless it is the same in every trial."""
+    differing = {"engine"} | {
+        name for ours, theirs in pairs for name in ours.keys() & theirs.keys() if str(ours[name]) != str(theirs[name])
+    }
+    return [
+        ours
+        | {
+            f"recorded_{name}" if name in differing else name: value
+            for name, value in theirs.items()
+            if name in differing or name not in ours
+        }
+        for ours, theirs in pairs
+    ]
 
 
 def _verdict(values: Record, cut: Cut, mapping: ImportMapping, has_gaze: bool) -> Record:
@@ -189,9 +216,11 @@ def _verdict(values: Record, cut: Cut, mapping: ImportMapping, has_gaze: bool) -
             raise DataError(f"{name} must be true or false, and is {values[name]!r}. Translate it with `values`")
     absent = next((name for name in mapping.states if name not in cut.onsets), None)
     result, block = values.get("trial_result"), values.get("block")
+    # In a cueing task `valid` describes the cue. It is a verdict if the mapping says so, or beside a `failure`.
+    valid = truth(values.get("valid")) if "valid" in mapping.variables or "failure" in values else None
     failures = {
-        str(values.get("failure") or "invalid"): truth(values.get("valid")) is False,
-        "trial_error": isinstance(result, int) and result < 0 and truth(values.get("valid")) is None,
+        str(values.get("failure") or "invalid"): valid is False,
+        "trial_error": isinstance(result, int) and result < 0 and valid is None,
         "no_samples": not has_gaze,
         f"no_{absent}": absent is not None,
     }
@@ -228,7 +257,7 @@ def _write(
 def _checks(recording: Recording, gaze: ImportedGaze) -> list[Record]:
     """The tracker's validations and drift checks of the eyes in use, as log records, the latest first."""
     table, points, checks = recording.calibrations, recording.validation_points, []
-    view = next(filter(None, gaze.views), None)
+    view = next((view for view in gaze.views if view and view != HEAD_VIEW), None)  # Targets are in pixels.
     for check in table[table["eye"].isin(gaze.eyes) & table["error"].notna()].itertuples():
         if check.kind == "drift":
             checks.append({"kind": "drift_check", "time": check.time, "offset": check.error})

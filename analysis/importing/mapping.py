@@ -9,13 +9,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 def _compiles(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"this is not a regular expression: {error}") from None
     return pattern
 
 
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Plain = str | float | int | bool | None
+_AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class _Strict(BaseModel):
@@ -48,12 +49,13 @@ class ImportMapping(_Strict):
     paradigm: str | None = None
     parameters: dict[str, Any] = {}
     file_name: Pattern | None = None
-    eye: Literal["left", "right"] | None = None
-    geometry: Literal["file", "rig"] = "file"
+    eye: Annotated[Literal["left", "right"], _AnyCase] | None = None
+    geometry: Annotated[Literal["file", "rig"], _AnyCase] = "file"
     trial_starts: Pattern | None = None
     trial_ends: Pattern = r"TRIAL_RESULT\b"
     states: dict[str, Pattern] = {}
     messages: list[Pattern] = []
+    written_ahead: list[str] | None = None
     table: str | None = None
     points: dict[str, tuple[str, str]] = {}
     variables: dict[str, Annotated[Variable, BeforeValidator(_by_name)]] = {}

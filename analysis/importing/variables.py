@@ -9,45 +9,52 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataError
-from ..recording.degrees import View
+from ..recording.degrees import HEAD_VIEW, View
 from ..session_format import Record
 from ..tables import Column, read_table
 from .mapping import ImportMapping, Variable
 
-_NUMBER = re.compile(r"[-+]?(?!0\d)(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+# A longer run of digits is a label: a float would round it.
+_NUMBER = re.compile(r"[-+]?(?!0\d)(\d{1,15}([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 _MISSING = {"", ".", "nan", "none", "undefined", "missing_data"}
-_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_BOOLEANS = {"true": True, "false": False}
+_TRUTH = _BOOLEANS | {"1": True, "yes": True, "0": False, "no": False}
 
 
 def typed(texts: list[dict[str, str]]) -> list[Record]:
-    """A variable is a number in every trial, or in none. So `007` stays a label."""
-    rows: list[Record] = [{} for _ in texts]
-    for name in dict.fromkeys(name for row in texts for name in row):
-        cells = [row.get(name, "").strip() for row in texts]
-        numeric = all(_NUMBER.fullmatch(cell) or cell.lower() in _MISSING for cell in cells)
-        for row, cell in zip(rows, cells):
-            if numeric:
-                row[name] = None if cell.lower() in _MISSING else _number(cell)
-            else:
-                row[name] = None if cell in ("", ".") else cell
-    return rows
+    names = dict.fromkeys(name for row in texts for name in row)
+    columns = [_typed_column([row.get(name, "").strip() for row in texts]) for name in names]
+    return [dict(zip(names, values)) for values in zip(*columns)]
 
 
-def _number(text: str) -> float:
+def _typed_column(cells: list[str]) -> list[Any]:
+    """A variable is a number, or true or false, in every trial or in none. So `007` stays a label."""
+    values = [None if cell.lower() in _MISSING else _plain(cell) for cell in cells]
+    kinds = set(map(type, values)) - {type(None)}
+    return values if kinds <= {int, float} or kinds == {bool} else [None if c in ("", ".") else c for c in cells]
+
+
+def _plain(text: str) -> Any:
+    if not _NUMBER.fullmatch(text):
+        return _BOOLEANS.get(text.lower(), text)
     return int(text) if text.lstrip("+-").isdigit() else float(text.replace(",", "."))
 
 
 def join_table(rows: list[Record], path: Path, participant: str, session: int) -> None:
     """Add a behavioural log's columns to the trials with the same `trial_id`."""
     keys = {"participant": Column("text", required=False), "session": Column("number", required=False)}
-    table = read_table(path, {"trial_id": Column("any"), **keys})
+    table = read_table(path, {"trial_id": Column("any"), **keys}, factors=True)
     for name, value in (("participant", participant), ("session", session)):
         table = table[table[name] == value].drop(columns=name) if name in table else table
     labels = table["trial_id"].astype(str)
     if labels.duplicated().any():
         row = labels.index[labels.duplicated()][0]
         raise DataError(f"{path}, row {row}, column trial_id: {labels[row]} stands twice for {participant}")
-    logged = dict(zip(labels, table.astype(object).where(table.notna(), None).to_dict("records")))
+    table = table.astype(object).where(table.notna(), None)
+    for name in table.columns.drop("trial_id"):
+        if any(isinstance(cell, str) for cell in table[name]):
+            table[name] = np.array(_typed_column([cell or "" for cell in table[name]]), object)
+    logged = dict(zip(labels, table.to_dict("records")))
     for row in rows:
         if str(row["trial_id"]) not in logged:
             raise DataError(f"{path} has no row for participant {participant}, trial_id {row['trial_id']}")
@@ -60,6 +67,8 @@ def mapped(row: Record, mapping: ImportMapping, view: View | None) -> Record:
     for name, sources in mapping.points.items():
         if view is None:
             raise DataError(f"the point {name} needs the screen's geometry: give --rig")
+        if view == HEAD_VIEW:
+            raise DataError(f"the point {name} is on the screen, but the file's positions are head-referenced")
         x, y = view.degrees(*(_as_number(row, source) for source in sources))
         row |= {f"{name}_x": x, f"{name}_y": y, f"{name}_angle": math.degrees(math.atan2(y, x)) % 360}
     return row | {name: _value(row, variable) for name, variable in mapping.variables.items()}
@@ -75,7 +84,7 @@ def _as_number(row: Record, name: str) -> float:
     value = _recorded(row, name)
     if isinstance(value, str) and not _NUMBER.fullmatch(value):
         raise DataError(f"{name} must be a number, and is {value!r}")
-    return math.nan if value is None else _number(value) if isinstance(value, str) else value
+    return math.nan if value is None else _plain(value) if isinstance(value, str) else value
 
 
 def _value(row: Record, variable: Variable) -> Any:
@@ -83,8 +92,8 @@ def _value(row: Record, variable: Variable) -> Any:
         return variable.value
     value = _recorded(row, variable.source)
     if variable.values is not None and value is not None:
-        key = f"{value:g}" if isinstance(value, float) and str(value) not in variable.values else str(value)
-        if key not in variable.values:
+        key = next((key for key in variable.values if value in (key, _plain(key))), None)
+        if key is None:
             raise DataError(f"{variable.source} is {value!r}, which is not among its `values`")
         return variable.values[key]
     if (variable.scale, variable.add) == (1, 0):

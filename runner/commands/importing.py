@@ -1,5 +1,6 @@
 """The command that turns other programs' recordings into sessions."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,7 +31,7 @@ def import_(
     """Make a session of each EyeLink recording."""
     from ...analysis.importing import Importer
 
-    given = {"eye": eye and eye.lower(), "geometry": geometry, "trial_starts": trial_starts, "trial_ends": trial_ends}
+    given = {"eye": eye, "geometry": geometry, "trial_starts": trial_starts, "trial_ends": trial_ends}
     rules = _read_mapping(mapping, {key: value for key, value in given.items() if value})
     folder = mapping.parent if mapping else Path()
     screen, meta = _apparatus(rig)
@@ -60,7 +61,8 @@ def _files(path: Path) -> list[Path]:
         return [path]
     if not found:
         raise UserError(f"There is no ASC or EDF file in {path}.")
-    return sorted(found)
+    # With --participant this is the order of the sessions, so day10 must follow day9.
+    return sorted(found, key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), each.name.lower()))
 
 
 def _read_mapping(path: Path | None, options: dict[str, str]) -> "ImportMapping":

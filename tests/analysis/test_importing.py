@@ -1,3 +1,4 @@
+import gzip
 import math
 import subprocess
 import sys
@@ -5,9 +6,11 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 from oculab.analysis import DataError, detect_events, load_session, load_study, read_recording
 from oculab.analysis.importing import ImportMapping, import_recordings
+from oculab.runner.cli import app
 
 SCREEN = {"resolution": (1000, 800), "width": 40, "height": 30, "distance": 50}
 
@@ -85,6 +88,57 @@ def test_variables_are_typed_and_may_follow_the_end(load):
     assert [len(gaze.time) for gaze in session.gaze()] == [1000, 500]
 
 
+def variables(at, **values):
+    return [(at, f"!V TRIAL_VAR {name} {value}") for name, value in values.items()]
+
+
+def test_true_and_false_are_not_left_as_words_which_would_both_count_as_true(load, tmp_path):
+    (tmp_path / "log.csv").write_text("trial_id,seen\n1,FALSE\n2,TRUE\n")
+    trials = [([(5, f"TRIAL_VAR\tcorrect\t{word}"), *variables(6, code=10**20)], still) for word in ("True", "False")]
+    said = {"from": "correct", "values": {"true": "hit", "False": "miss"}}
+    table = load(trials, table="log.csv", variables={"said": said}).trials
+    assert table[["correct", "seen", "said", "code"]].to_numpy().tolist() == [
+        [True, False, "hit", str(10**20)],
+        [False, True, "miss", str(10**20)],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("more", "mapping", "verdicts"),
+    [({}, {}, [True, True]), ({}, {"valid": "valid"}, [True, False]), ({"failure": "."}, {}, [True, False])],
+)
+def test_a_cues_validity_is_not_taken_for_the_trials(load, more, mapping, verdicts):
+    trials = [(variables(5, valid=valid, attempt=1, **more), still) for valid in (1, 0)]
+    table = load(trials, variables=mapping).trials
+    assert table["valid"].tolist() == verdicts
+    assert table[["recorded_valid", "recorded_attempt"]].to_numpy().tolist() == [[1, 1], [0, 1]]
+
+
+def test_variables_written_ahead_of_a_trial_never_go_to_the_one_before(load):
+    trials = [
+        ([*variables(5, side=n), (100, "GO"), (900, "TRIAL_RESULT 0"), *variables(1001, rt=n)], still)
+        for n in (1, 2, 3)
+    ]
+    with pytest.raises(DataError, match=r"written_ahead: \[side\]"):
+        load(trials, trial_starts="GO")
+    table = load(trials, trial_starts="GO", written_ahead=["side"]).trials
+    assert table["side"].tolist() == table["rt"].tolist() == [1, 2, 3]
+
+
+def test_words_match_however_they_were_typed(load, tmp_path):
+    trials = [(variables(5, word="Zoe\u0308"), still)] * 2
+    known = {"from": "word", "values": {"Zo\u00eb": 1}}
+    assert load(trials, eye="LEFT", variables={"known": known}).trials["known"].tolist() == [1, 1]
+    (tmp_path / "log.csv").write_text("trial_id,task\n1,STM\n2,stm\n")
+    with pytest.raises(DataError, match="row 3, column task"):
+        load(trials[:1], "p2.asc", table="log.csv")
+
+
+def test_a_trial_that_is_passed_over_lends_no_variables(load):
+    trials = [([(900, "TRIAL_RESULT 0"), *variables(1001, rt=n)], still) for n in (1, 2, 3, 4)]
+    assert load(trials, trial_starts="TRIALID [23]").trials["rt"].tolist() == [2, 3]
+
+
 def test_a_mapping_gives_states_variables_and_assets(load, tmp_path):
     (tmp_path / "log.csv").write_text("participant;trial_id;rt\np2;1;9\np1;1;0,25\np1;2;0,5\n")
     Image.new("RGB", (3, 2), "red").save(tmp_path / "cat.png")
@@ -120,6 +174,8 @@ def test_a_mapping_gives_states_variables_and_assets(load, tmp_path):
         ({"variables": {"a": {"from": "side", "values": {"right": 1}}}}, "side is 'left', which is not among"),
         ({"variables": {"valid": "side"}}, "valid must be true or false"),
         ({"eye": "right"}, "no recording of the right eye"),
+        ({"written_ahead": ["sid"]}, "no variable 'sid'"),
+        ({"paradigm": "yarbus"}, "needs the command"),
     ],
 )
 def test_a_wrong_mapping_is_named_and_leaves_nothing(load, tmp_path, mapping, message):
@@ -134,6 +190,16 @@ def test_nothing_is_imported_twice_or_merged_by_accident(load):
         load([([], still)], "copy.asc")
     with pytest.raises(DataError, match="sub-p1_ses-1 exists already"):
         load([([], still)] * 2, "p-1.asc")
+
+
+def test_a_participants_files_become_sessions_in_order_and_once_in_any_form(tmp_path):
+    for day in (10, 9):
+        path = write_asc(tmp_path / f"day{day}.asc", [([], still)], resolution="RES 30 30")
+        path.write_text(f"** DATE: Wed Aug {day} 07:17:25 2014\n{path.read_text()}")
+    (tmp_path / "day9.asc.gz").write_bytes(gzip.compress(path.read_bytes()))
+    done = CliRunner().invoke(app, ["import", str(tmp_path), "--participant", "p", "--out", str(tmp_path / "s")])
+    assert "day9.asc.gz has been imported already" in done.output
+    assert [each.meta["recording"]["file"] for each in load_study(tmp_path / "s").sessions] == ["day9.asc", "day10.asc"]
 
 
 @pytest.mark.parametrize("name", ["mono500", "mono2000", "bino1000"])
