@@ -1,5 +1,7 @@
 from .batch import analyse_study as analyse_study
+from .batch import counted_trials as counted_trials
 from .batch import fit_table as fit_table
+from .bids import export_bids as export_bids
 from .errors import DataError as DataError
 from .events import detect_events as detect_events
 from .recording import read_recording as read_recording

@@ -12,7 +12,8 @@ from .cache import ResultStamp, SessionCache
 from .errors import DataError
 from .exclusions import Exclusions, read_exclusions
 from .methods import add_methods, methods_tables
-from .models import TABLE_MODELS, Tables, load_model
+from .models import TABLE_MODELS, Tables, check_model, load_model
+from .models.options import FACTORS
 from .report import PAGE, Report
 from .selection import select_sessions
 from .session import Session, Study
@@ -27,6 +28,8 @@ class Analysed(NamedTuple):
     report: Path
     damaged: dict[Path, str]
     """The sessions that were skipped, and why."""
+    notices: list[str]
+    """What the report says first: which sessions it leaves out, and what is odd about the rest."""
 
 
 def analyse_study(
@@ -56,13 +59,29 @@ def analyse_study(
     if not stamp.is_current:
         report = _report(*studies)
         stamp.write([report.save(out), *(out / f"{name}.csv" for name in report.tables)])
-    return Analysed(out / PAGE, {path: why for each in studies for path, why in each.found.damaged.items()})
+    damaged = {path: why for each in studies for path, why in each.found.damaged.items()}
+    return Analysed(out / PAGE, damaged, _notices(*studies))
+
+
+def counted_trials(study: str | Path) -> pd.DataFrame:
+    """The trials that an analysis starts from: valid, not practice, and excluded by no rule and with no participant."""
+    found = select_sessions(Path(study))
+    if found.damaged or not found.metas:
+        raise DataError("\n".join(found.notices))
+    sessions = [Session(path, meta) for path, meta in found.metas.items()]
+    exclusions = read_exclusions(Study(Path(study), sessions))
+    trials = Study(Path(study), [exclusions.apply(session)[0] for session in sessions]).trials
+    return trials[trials.valid & ~trials.practice].reset_index(drop=True)
 
 
 def fit_table(model: str, table: str | Path, out: str | Path) -> Path:
     """Fit a model to a CSV file, and return the report's path."""
     if model not in TABLE_MODELS:
         raise DataError(f"There is no model {model!r} for tables. The models are: {', '.join(TABLE_MODELS)}.")
+    if isinstance(table, pd.DataFrame):
+        raise DataError(
+            "fit_table reads a file. Save the table with `to_csv`, or call the model's own functions on it."
+        )
     report = Report(f"The {model} model on {Path(table).name}")
     load_model(model).fit_table(Path(table), report)
     if any((Path(out) / f"{name}.csv").resolve() == Path(table).resolve() for name in report.tables):
@@ -75,9 +94,7 @@ class _MeasuredStudy:
 
     def __init__(self, path: Path, changes: Mapping[str, Any], cache: Path) -> None:
         self.path, self.found = path, select_sessions(path)
-        merged = {"model": "general", **(self.found.paradigm.get("analysis") or {}), **changes}
-        self.options = {name: value for name, value in merged.items() if value is not None}
-        self.model: str = self.options.pop("model", "general")
+        self.model, self.options = _analysis(self.found.paradigm, changes)
         if changes:
             listed = ", ".join(f"{name} = {value}" for name, value in changes.items())
             self.found.notices.append(f"These options of the analysis were set after the recording: {listed}.")
@@ -115,6 +132,15 @@ class _MeasuredStudy:
         return joined
 
 
+def _analysis(paradigm: Record, changes: Mapping[str, Any]) -> tuple[str, Record]:
+    """The model and its options. Another model than the paradigm's starts from its own defaults."""
+    stated = {"model": "general"} | (paradigm.get("analysis") or {})
+    kept = stated if changes.get("model", stated["model"]) == stated["model"] else {}
+    options = {name: value for name, value in {**kept, **changes}.items() if value is not None}
+    check_model(model := options.pop("model", "general"), options)
+    return model, options
+
+
 def _measure_session(cache: SessionCache, meta: Record, exclusions: Exclusions) -> str | None:
     """Fill the cache, or say why the session cannot be used."""
     options = dict(meta["paradigm"]["analysis"])
@@ -128,11 +154,15 @@ def _measure_session(cache: SessionCache, meta: Record, exclusions: Exclusions) 
     return None
 
 
+def _notices(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> list[str]:
+    return main.found.notices + ([f"In {other.path}: {each}" for each in other.found.notices] if other else [])
+
+
 def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report:
     found = main.found
     name = found.paradigm.get("name", main.path.name)
     report = Report(found.paradigm.get("title") or name)
-    for notice in found.notices + ([f"In {other.path}: {each}" for each in other.found.notices] if other else []):
+    for notice in _notices(main, other):
         report.notice(notice)
     _overview(report, main, name)
     if len(main.tables["attempts"]):
@@ -140,6 +170,13 @@ def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report
     left_out = [*found.left_out.values(), *["as damaged"] * len(found.damaged)]
     add_methods(report, list(found.metas.values()), main.tables, main.exclusions, left_out)
     return report
+
+
+def _unmodelled_factors(study: _MeasuredStudy) -> list[str]:
+    paradigm = study.found.paradigm
+    designs = [phase.get("design") or {} for phase in (paradigm.get("phases") or {"": paradigm}).values()]
+    factors = dict.fromkeys(name for design in designs for name in design.get("factors") or ())
+    return [name for name in factors if name not in FACTORS[study.model]]
 
 
 def _overview(report: Report, study: _MeasuredStudy, name: str) -> None:
@@ -151,6 +188,8 @@ def _overview(report: Report, study: _MeasuredStudy, name: str) -> None:
         f"{count(len(study.found.metas), 'session')}, and {count(counted.valid.sum(), 'valid trial')} "
         f"of {count(len(counted), 'attempt')}, without practice.{reference}"
     )
+    if study.model != "general" and (pooled := _unmodelled_factors(study)):
+        report.notice(f"This model pools the levels of {', '.join(pooled)}. Use --set model=general to compare them.")
     report.data("trials", attempts)
     outcomes = pd.crosstab([counted.participant, counted.session], counted.failure.fillna("valid"))
     outcomes = outcomes[sorted(outcomes.columns, key=lambda outcome: outcome != "valid")]

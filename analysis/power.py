@@ -20,6 +20,10 @@ from .workers import Progress, run_jobs
 ALPHA = 0.05
 STUDIES_A_JOB = 5
 MOST_PARTICIPANTS, MOST_TRIALS = 1000, 100_000
+DESIGN_NOTICE = (
+    "The design is that of the model's paper, in its first experiment. Of a paradigm only the model is used, and not "
+    "its levels or its number of trials: set that with --trials."
+)
 DESIGN = ["participants", "trials", "scale"]
 
 
@@ -55,8 +59,11 @@ def power_report(
 
     report = Report(f"Power of the {model} model")
     report.notice("These studies are simulated. The figures hold only as far as people behave like the model.")
+    report.notice(DESIGN_NOTICE)
     sizes = ", ".join(f"{name} = {size:g}" for name, size in effects.items())
-    report.text(f"{studies} studies of each design, with seed {seed}. The effects, which `scale` multiplies: {sizes}.")
+    report.text(
+        f"{studies} studies of each design, with seed {seed}. The effects, which the scale multiplies: {sizes}."
+    )
     _power(report, tests)
     if len(estimates):
         _recovery(report, estimates)
@@ -131,10 +138,11 @@ def _recovery(report: Report, estimates: pd.DataFrame) -> None:
     ) as figure:
         for axes, name in _panels(figure, table.parameter):
             errors = error[estimates.parameter == name].dropna().groupby([estimates[key] for key in DESIGN])
-            labels = ["\n".join(f"{value:g}" for value in design) for design, _ in errors]
+            labels = [f"{people} people\n{trials} trials\nscale {scale:g}" for (people, trials, scale), _ in errors]
             axes.boxplot([each for _, each in errors], tick_labels=labels, whis=(2.5, 97.5), showfliers=False)
             axes.axhline(0, color=GREY, linestyle=":")
-            axes.set(ylabel="estimate minus truth", xlabel="participants, trials, scale")
+            axes.set(ylabel="estimate minus truth")
+            axes.tick_params(axis="x", labelsize=7)
     report.section("Interval coverage")
     with report.figure(
         "The share of 95% intervals that hold the true value", height=_height(table.parameter)
@@ -160,7 +168,7 @@ def _by_design(figure: Figure, table: pd.DataFrame, panel: str, share: str, mark
     """A share against whichever part of the design varies most, with a line for each combination of the others."""
     across = max(DESIGN, key=lambda key: table[key].nunique())
     others = [key for key in DESIGN if key != across]
-    for number, (axes, name) in enumerate(_panels(figure, table[panel])):
+    for axes, name in _panels(figure, table[panel]):
         for values, line in table[table[panel] == name].sort_values(across).groupby(others):
             spread = [line[share] - line.low, line.high - line[share]] if "low" in line else None
             label = ", ".join(f"{key} {value:g}" for key, value in zip(others, values))
@@ -168,5 +176,4 @@ def _by_design(figure: Figure, table: pd.DataFrame, panel: str, share: str, mark
         for mark in marks:
             axes.axhline(mark, color=GREY, linestyle=":", linewidth=1)
         axes.set(xlabel=across, ylabel=share, ylim=(-0.03, 1.03), xticks=sorted(table[across].unique()))
-        if number == 0:
-            axes.legend(fontsize=7)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, fontsize=8)

@@ -1,12 +1,14 @@
 """Which of a study's sessions belong in its results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from . import session_format as layout
+from .differences import differences
 from .errors import DataError
 from .ledger import REAL_SOURCES, excluded_participants, is_finished
 from .session_format import Record
@@ -77,7 +79,14 @@ def _refuse_mixtures(study: Path, found: Selection) -> None:
     paradigms = {path: meta.get("paradigm") or {} for path, meta in found.metas.items()}
     if len(names := {paradigm.get("name", "") for paradigm in paradigms.values()} - {""}) > 1:
         raise DataError(f"{study} mixes the paradigms {', '.join(sorted(names))}. Give each a folder of its own.")
-    ran = {path: repr(paradigm) for path, paradigm in paradigms.items() if found.metas[path]["source"] != "imported"}
-    if len(versions := Counter(ran.values())) > 1:
-        odd = [path.name for path, version in ran.items() if version != versions.most_common(1)[0][0]]
-        found.notices.append(f"The paradigm or its parameters differ from the other sessions' in: {', '.join(odd)}.")
+    ran = {path: paradigm for path, paradigm in paradigms.items() if found.metas[path]["source"] != "imported"}
+    versions = Counter(map(repr, ran.values()))
+    usual = max(ran.values(), key=lambda paradigm: versions[repr(paradigm)], default={})
+    odd = defaultdict[str, list[str]](list)
+    for path, paradigm in ran.items():
+        odd["; ".join(islice(differences(usual, paradigm, "paradigm"), 8))].append(path.name)
+    found.notices += [
+        f"Analysed with the rest, although the paradigm differed ({how}): {', '.join(names)}."
+        for how, names in odd.items()
+        if how
+    ]

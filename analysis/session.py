@@ -40,6 +40,9 @@ class Session:
     gaze_notes: list[str] = field(default_factory=list, compare=False)
     """Where the samples of the last pass through `gaze` came from."""
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def with_failures(self, failures: Mapping[int, str]) -> "Session":
         return replace(self, excluded={**self.excluded, **failures}) if failures else self
 
@@ -147,6 +150,9 @@ class Session:
 class Study:
     path: Path
     sessions: list[Session]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @cached_property
     def trials(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..analysis.errors import DataError
-from ..analysis.session import load_session
+from ..analysis.session_format import read_attempts
 from ..hardware.rig import Rig
 from .backup import back_up
 from .errors import UserError
@@ -20,10 +20,11 @@ def aftercare(path: Path, rig: Rig, *, report: bool) -> Iterator[tuple[bool, str
             yield True, f"Backup, verified: {back_up(path, Path(rig.backup))}"
         except (OSError, UserError) as error:
             yield (False, f"The session is saved, but its BACKUP FAILED: {error} Try: oculab backup {path} --to DIR")
-    if report and (session := load_session(path)).attempts:
+    if report and read_attempts(path):
         from ..analysis.quality import save_quality_report
+        from ..analysis.session import load_session
 
         try:
-            yield True, f"Quality report: {save_quality_report(session)}"
+            yield True, f"Quality report: {save_quality_report(load_session(path))}"
         except (OSError, DataError) as error:
             yield True, f"The session is saved, but it has no quality report: {error}"

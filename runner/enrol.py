@@ -6,15 +6,16 @@ import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..analysis.differences import differences
 from ..analysis.disk import put_in_place
 from ..analysis.ledger import REAL_SOURCES, Participant, free_slot, is_finished, read_ledger
-from ..analysis.session_format import META, read_attempts, read_meta, run_folders
+from ..analysis.session_format import META, TRIALS, read_attempts, read_meta, run_folders
 from ..analysis.session_writer import create_session
 from ..analysis.words import count
 from ..hardware.rig import Rig, Screen
@@ -23,12 +24,6 @@ from .errors import UserError
 from .language.paradigm import Paradigm
 from .language.scope import packed
 from .plan import Identity, make_plan
-
-# None of these bears on the data.
-_MAY_CHANGE = (
-    *(f"rig.{key}" for key in ("backup", "description", "tracker.address", "operator_page", "operator_port")),
-    *(f"paradigm.{key}" for key in ("analysis", "title", "reference")),
-)
 
 
 def new_session(
@@ -57,6 +52,7 @@ def new_session(
             "trials_planned": sum(len(block["trials"]) for block in plan if not block["values"]["practice"]),
             "screen": dict(screen),
             "parameters": paradigm.plain_parameters,
+            "units": paradigm.units,
             "versions": versions(),
             **_setup(paradigm, rig),
         }
@@ -77,9 +73,29 @@ def unfinished_session(study: Path, name: str, number: int | None) -> Path:
 def refuse_changes(session: Path, paradigm: Paradigm, rig: Rig, seed: int | None) -> None:
     meta = read_meta(session)
     now = _setup(paradigm, rig) | {"seed": meta["seed"] if seed is None else seed}
-    if changes := list(_differences({key: meta[key] for key in now}, now, "")):
-        lines = "\n".join(f"  {change}" for change in changes[:20])
-        raise UserError(f"{session} cannot be resumed, because this has changed since it began:\n{lines}")
+    if changes := _listed(differences({key: meta[key] for key in now}, now, "")):
+        raise UserError(f"{session} cannot be resumed, because this has changed since it began:\n{changes}")
+
+
+def refuse_drift(study: Path, paradigm: Paradigm, rig: Rig) -> None:
+    """One forgotten `--set` would give a participant another experiment than the rest."""
+    people = [person for person in read_ledger(study).values() if person.paradigm == paradigm.spec.name]
+    metas = [read_meta(path) for person in people for path in person.sessions.values() if _has_trials(path)]
+    if alike := [meta for meta in metas if meta["source"] == source_of(rig) != "mouse"]:
+        last = max(alike, key=lambda meta: meta["created"])
+        if changes := _listed(differences(last["paradigm"], paradigm.source.data, "paradigm")):
+            raise UserError(
+                f"This has changed since the last session in {study}, which was {last['participant']}'s:\n{changes}\n"
+                "If that is meant, add --changed."
+            )
+
+
+def _has_trials(session: Path) -> bool:
+    return any(trials.stat().st_size for trials in session.glob(f"run-*/{TRIALS}"))
+
+
+def _listed(changes: Iterator[str]) -> str:
+    return "\n".join(f"  {change}" for change in islice(changes, 20))
 
 
 def check_participant_id(name: str) -> None:
@@ -138,21 +154,3 @@ def _session_due(known: Participant | None, paradigm: Paradigm, asked: int | Non
         done = f"{known.name} has done them all" if known and not asked else f"there is no session {due}"
         raise UserError(f"{paradigm.spec.name} has {count(planned, 'session')}, and {done}.")
     return due
-
-
-def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
-    if where in _MAY_CHANGE:
-        return
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        old, new = dict(enumerate(old, start=1)), dict(enumerate(new, start=1))
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
-        if where.endswith(".trial") and old.keys() == new.keys() and list(old) != list(new):
-            yield f"{where}: the order of its states"
-    elif old != new:
-        yield f"{where}: was {_briefly(old)}, is now {_briefly(new)}"
-
-
-def _briefly(value: Any) -> str:
-    return "not given" if value is None else "given" if isinstance(value, dict) else shorten(repr(value), 80)

@@ -31,6 +31,7 @@ class Flow:
         self.mistakes: list[str] = []
         self._mistakes_in_a_row = 0
         self._since_calibration: int | None = None
+        self._may_have_moved = False
         self._since_drift_check = self._failures_in_a_row = 0
 
     def run(self, max_trials: int | None) -> None:
@@ -96,6 +97,7 @@ class Flow:
                 self._writer.log("pause", time=self._now())
                 show_pause(self._loop, self._page(self._spec.wording.paused))
                 self._writer.log("pause_ended", time=self._now())
+                self._may_have_moved = True
             elif request == keys.NOTE:
                 self._take_note()
 
@@ -119,11 +121,15 @@ class Flow:
         rules = self._spec.calibration
         if self._calibration_is_due():
             self._calibrate()
-        elif self._failures_in_a_row >= rules.after_failures or self._since_drift_check == rules.drift_check_every:
+        elif (
+            self._may_have_moved
+            or self._failures_in_a_row >= rules.after_failures
+            or self._since_drift_check == rules.drift_check_every
+        ):
             self._check_drift()
 
     def _check_drift(self) -> None:
-        self._since_drift_check = self._failures_in_a_row = 0
+        self._since_drift_check, self._failures_in_a_row, self._may_have_moved = 0, 0, False
         try:
             if not self._loop.tracker.check_drift(self._spec.calibration, self._backdrop):
                 self._calibrate()
@@ -135,6 +141,7 @@ class Flow:
     def _calibrate(self) -> None:
         self._loop.tracker.calibrate(self._spec.calibration, self._backdrop)
         self._since_calibration = self._since_drift_check = self._failures_in_a_row = 0
+        self._may_have_moved = False
 
     def _show(self, text: str, duration: float | None = None) -> None:
         if text.strip():

@@ -2,6 +2,7 @@
 
 import gc
 import shutil
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -15,17 +16,18 @@ from ..analysis.session_writer import RunWriter
 from ..hardware.clock import Clock, VirtualClock
 from ..hardware.errors import HardwareError, OperatorQuit
 from ..hardware.rig import Rig, Screen
+from .aftercare import aftercare
 from .devices import open_devices, require_display, source_of
-from .enrol import new_session, refuse_changes, unfinished_session, versions
+from .enrol import new_session, refuse_changes, refuse_drift, unfinished_session, versions
 from .errors import UserError
 from .flow import Flow
-from .language.paradigm import Paradigm
+from .language.paradigm import Paradigm, load_paradigm
 from .language.scope import unpacked
 from .loop import FrameLoop
 from .observers import make_observer
 from .plan import Block, Identity
 from .rehearsal import rehearse
-from .rigs import screen_for
+from .rigs import load_rig, screen_for
 from .schedule import Schedule
 from .watcher import Watcher
 
@@ -40,23 +42,28 @@ class Outcome(NamedTuple):
 
 
 def run_session(
-    paradigm: Paradigm,
-    rig: Rig,
+    paradigm: Paradigm | str | Path,
+    rig: Rig | str | Path,
     participant: str,
     study: str | Path,
     *,
     session: int | None = None,
     eye: str | None = None,
     resume: bool = False,
+    changed: bool = False,
     seed: int | None = None,
     max_trials: int | None = None,
     watchers: Sequence[Watcher] = (),
     virtual: bool = False,
+    back_up: bool = True,
 ) -> Outcome:
     """Run the participant's next session, or with `resume` their unfinished one.
 
-    With `virtual`, a rig without a display runs as fast as it can. However a run ends, each finished trial is on disk.
+    `changed` allows another paradigm than the study's last session had. With `virtual`, a rig without a display runs
+    as fast as it can. However a run ends, each finished trial is on disk, and in the rig's backup.
     """
+    paradigm = paradigm if isinstance(paradigm, Paradigm) else load_paradigm(paradigm)
+    rig, participant = rig if isinstance(rig, Rig) else load_rig(rig), str(participant)
     if rig.template:
         raise UserError(f"The rig {rig.name} is a template. Make your own, with its measured screen: `oculab rig new`.")
     screen = screen_for(paradigm, rig)
@@ -68,6 +75,8 @@ def run_session(
         refuse_changes(path, paradigm, rig, seed)
     else:
         rig = _tracking(rig, eye or rig.tracker.eye)
+        if not changed:
+            refuse_drift(Path(study), paradigm, rig)
         path = new_session(Path(study), paradigm, rig, screen, participant, session, seed)
     try:
         return carry_on(path, paradigm, rig, screen, max_trials, watchers, virtual=virtual)
@@ -76,6 +85,10 @@ def run_session(
         if not resume and not layout.run_folders(path):
             shutil.rmtree(path)
         raise
+    finally:
+        if back_up and rig.backup and layout.run_folders(path):
+            for trouble in (line for well, line in aftercare(path, rig, report=False) if not well):
+                warnings.warn(trouble, stacklevel=2)
 
 
 def carry_on(

@@ -8,27 +8,28 @@ from ..analysis.ledger import read_ledger
 from ..analysis.workers import Progress, run_jobs
 from ..hardware.rig import Rig
 from .enrol import new_session
-from .language.paradigm import Paradigm
+from .language.paradigm import Paradigm, load_paradigm
 from .rehearsal import rehearse
 from .rigs import load_rig, screen_for
 from .session import Outcome, carry_on
 
 
 def simulate(
-    paradigm: Paradigm,
+    paradigm: Paradigm | str | Path,
     participants: int,
     study: str | Path,
     *,
     seed: int | None = None,
     max_trials: int | None = None,
-    rig: Rig | None = None,
+    rig: Rig | str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> list[Outcome]:
     """Add this many participants to a study, with all their sessions. Of a rig, only the screen is used."""
-    stand_in, study = load_rig("headless"), Path(study).resolve()
-    rig = stand_in.model_copy(update={"screen": rig.screen}) if rig else stand_in
+    paradigm, study = paradigm if isinstance(paradigm, Paradigm) else load_paradigm(paradigm), Path(study).resolve()
+    given = rig if isinstance(rig, Rig) else load_rig(rig or "headless")
+    rig = load_rig("headless").model_copy(update={"screen": given.screen})
     screen = screen_for(paradigm, rig)
     rehearse(paradigm, screen)
     seed = secrets.randbelow(10**9) if seed is None else seed

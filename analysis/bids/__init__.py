@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import groupby
@@ -27,7 +27,6 @@ __all__ = ["Exported", "export_bids"]
 
 BIDS_VERSION = "1.11.0"
 MANIFEST, DRAFT = ".oculab-export.json", ".oculab-draft"
-Units = Callable[[Session], Mapping[str, str]]
 
 _SESSION_COLUMNS = {
     "source": {"Description": "eyelink, no-tracker or imported for a person's data; otherwise mouse or simulated"},
@@ -65,11 +64,10 @@ def export_bids(
     dates: bool = False,
     notes: bool = False,
     overwrite: bool = False,
-    units: Units | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Exported:
-    """Export the sessions that an analysis would use. `units` gives the unit of each of a session's variables.
+    """Export the sessions that an analysis would use.
 
     With `overwrite`, the files of an earlier export are replaced, and any others stay.
     """
@@ -80,7 +78,7 @@ def export_bids(
         raise DataError("\n".join([f"{study} has no session to export.", *found.notices]))
     paths = list(found.metas)
     with _draft_in(out) as draft:
-        work = [(path.resolve(), draft, units, dates, notes) for path in paths]
+        work = [(path.resolve(), draft, dates, notes) for path in paths]
         results = dict(zip(paths, run_jobs(_export_session, work, jobs, None, progress)))
         for path, damage in results.items():
             if isinstance(damage, str):
@@ -117,7 +115,7 @@ class _Written(NamedTuple):
     assets: set[str]
 
 
-def _export_session(path: Path, draft: Path, units: Units | None, dates: bool, notes: bool) -> _Written | str | None:
+def _export_session(path: Path, draft: Path, dates: bool, notes: bool) -> _Written | str | None:
     """What was written, or why the session cannot be; None if it is empty."""
     session = load_session(path)
     subject, visit = f"sub-{session.meta['participant']}", f"ses-{session.meta['session']}"
@@ -125,7 +123,7 @@ def _export_session(path: Path, draft: Path, units: Units | None, dates: bool, n
         return f"{subject}_{visit} is no name that BIDS allows"
     folder = draft / subject / visit
     try:
-        runs = write_session(session, folder / "beh", units(session) if units else {}, notes=notes)
+        runs = write_session(session, folder / "beh", notes=notes)
     except DataError as error:
         shutil.rmtree(folder, ignore_errors=True)
         return str(error)

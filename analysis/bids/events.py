@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +51,12 @@ _RESERVED |= {"TaskName", "TaskDescription", "Instructions", "StimulusPresentati
 
 
 class Events:
-    def __init__(self, session: Session, units: Mapping[str, str], *, notes: bool) -> None:
-        self._paradigm, self._units = session.meta.get("paradigm") or {}, units
+    def __init__(self, session: Session, *, notes: bool) -> None:
+        self._paradigm = session.meta.get("paradigm") or {}
+        self._units = {
+            name: unit.replace("deg", "degree").replace("cpd", "1/degree").replace("m2", "m^2")
+            for name, unit in session.meta.get("units", {}).items()
+        }
         self._imported = "recording" in session.meta
         self._states, self._inputs, self._notes = defaultdict(list), defaultdict(list), defaultdict(list)
         for visit in session.states.itertuples():

@@ -1,6 +1,5 @@
 """Writes one session's folder. Each unbroken recording of one eye at one rate is a run."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,9 +25,9 @@ class _Run:
     clock_offset: float = 0.0
 
 
-def write_session(session: Session, folder: Path, units: Mapping[str, str], *, notes: bool) -> dict[str, Path]:
+def write_session(session: Session, folder: Path, *, notes: bool) -> dict[str, Path]:
     """Fill a `beh` folder. Returns each events file's name, with the session's run that it is from."""
-    meta, events = session.meta, Events(session, units, notes=notes)
+    meta, events = session.meta, Events(session, notes=notes)
     stem = f"sub-{meta['participant']}_ses-{meta['session']}_task-{task_label(meta)}"
     runs: list[_Run] = []
     homes: dict[int, _Run] = {}

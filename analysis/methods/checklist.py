@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..session_format import Record
+from ..words import count
 from .apparatus import is_head_referenced, stand_in
 from .criteria import calibration_rules
 from .facts import PRECISION_ATTEMPTS
@@ -37,10 +38,6 @@ class Item(NamedTuple):
 
 def join(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
-
-
-def count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def span(values: Iterable[float], style: str = ",") -> str:

@@ -9,8 +9,9 @@ from ..exclusions import Exclusions
 from ..models import Tables
 from ..report import Report
 from ..session_format import Record
+from ..words import count
 from .apparatus import stand_in
-from .checklist import GAP, Checklist, count, gap, join, span
+from .checklist import GAP, Checklist, gap, join, span
 from .criteria import listed
 from .procedure import procedure
 from .processing import counts, processing

@@ -10,7 +10,8 @@ from ..exclusions import BY_HAND, Exclusions, Rule
 from ..models import Tables
 from ..quality.verdicts import MODEL_TABLES
 from ..session_format import Record
-from .checklist import count, join, span
+from ..words import count
+from .checklist import join, span
 from .criteria import listed
 
 _ATTEMPT = ["participant", "session", "attempt"]

@@ -34,8 +34,15 @@ class Model(Protocol):
         ...
 
 
-def load_model(name: str) -> Model:
-    # Checked against the list, because the name may come from a session that somebody else made.
+def check_model(name: str, options: Mapping[str, Any]) -> None:
+    from .options import option_faults
+
     if name not in MODELS:
         raise DataError(f"There is no model called {name!r}. The models are: {', '.join(MODELS)}")
+    if faults := [fault for _, fault in option_faults(name, options)]:
+        raise DataError("\n".join([*faults, "`--set NAME=VALUE` changes an option, and `--set NAME=null` removes it."]))
+
+
+def load_model(name: str) -> Model:
+    check_model(name, {})  # The name may come from a session that somebody else made.
     return cast(Model, import_module(f".{name}", __name__))

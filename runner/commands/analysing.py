@@ -31,9 +31,9 @@ def analyse(
         result = analyse_study(
             study, out, other=other, options=options, jobs=jobs, scheduler=scheduler, progress=progress
         )
+    for notice in result.notices:
+        echo(notice, err=True)
     echo(f"Report: {result.report}")
-    for path, reason in result.damaged.items():
-        echo(f"Skipped {path}: {reason}", err=True)
     if result.damaged:
         raise Exit(1)
 
@@ -46,7 +46,7 @@ def fit(
     """Fit a model to a table from anywhere."""
     from ...analysis.batch import fit_table
 
-    echo(f"Report: {fit_table(model, table, out)}")
+    echo(f"Report: {fit_table(model, table, out.resolve())}")
 
 
 def power(
@@ -62,7 +62,7 @@ def power(
     scheduler: Scheduler = None,
 ) -> None:
     """Simulate and fit many studies: power, parameter recovery and interval coverage."""
-    from ...analysis.power import Designs, power_report
+    from ...analysis.power import DESIGN_NOTICE, Designs, power_report
 
     spec = paradigm_from(paradigm, None).spec
     pairs = [entry.partition("=") for entry in effect or ()]
@@ -71,7 +71,8 @@ def power(
     designs = Designs(*sizes, _numbers("--scale", scale, float), effects)
     with progress_bar("Simulating studies") as progress:
         report = power_report(spec.analysis.model, designs, studies, seed, jobs, scheduler, progress)
-    echo(f"Report: {report.save(out)}")
+    echo(DESIGN_NOTICE, err=True)
+    echo(f"Report: {report.save(out.resolve())}")
 
 
 def _numbers(option: str, entries: list[str] | None, kind: Callable[[str], Any]) -> list[Any]:

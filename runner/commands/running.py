@@ -30,6 +30,7 @@ def run(
     session: Annotated[int | None, Option(min=1, help="By default, the next one due.")] = None,
     eye: Annotated[Eye | None, Option(case_sensitive=False, help="By default, the rig's.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
+    changed: Annotated[bool, Option("--changed", help="The paradigm is meant to differ from last time.")] = False,
     seed: Seed = None,
     max_trials: MaxTrials = None,
     overrides: Overrides = None,
@@ -38,7 +39,7 @@ def run(
     from ..rigs import load_rig
 
     options = {"session": session, "resume": resume, "seed": seed, "max_trials": max_trials, "eye": eye and eye.value}
-    run_and_tell(paradigm_from(paradigm, overrides), load_rig(rig), participant, out, **options)
+    run_and_tell(paradigm_from(paradigm, overrides), load_rig(rig), participant, out, changed=changed, **options)
 
 
 def pilot(
@@ -75,19 +76,11 @@ def simulate(
 ) -> None:
     """Let the simulated observer do whole sessions, as fast as the computer can."""
     from .. import simulation
-    from ..rigs import load_rig
 
     loaded, options = paradigm_from(paradigm, overrides), {"jobs": jobs, "scheduler": scheduler}
     with progress_bar("Simulating sessions") as progress:
         outcomes = simulation.simulate(
-            loaded,
-            participants,
-            out,
-            seed=seed,
-            max_trials=max_trials,
-            rig=load_rig(rig) if rig else None,
-            progress=progress,
-            **options,
+            loaded, participants, out, seed=seed, max_trials=max_trials, rig=rig, progress=progress, **options
         )
     valid, failed = sum(each.valid for each in outcomes), sum(each.failed for each in outcomes)
     echo(f"Simulated {count(len(outcomes), 'session')} in {out}: {_tally(valid, failed)}")
@@ -108,7 +101,7 @@ def run_and_tell(
     terminal = TerminalProgress(options.get("max_trials"))
     try:
         with progress_bar("Trials") as terminal.progress:
-            outcome = run_session(paradigm, rig, participant, study, watchers=[terminal], **options)
+            outcome = run_session(paradigm, rig, participant, study, watchers=[terminal], back_up=False, **options)
     except (KeyboardInterrupt, HardwareError, UserError, OSError) as error:
         if not terminal.session:
             raise

@@ -86,7 +86,8 @@ class Gaze:
     def first_saccade(self, start: float, end: float) -> Saccade | None:
         """The first whole saccade of over 1.5 deg that began between these times. A lid's sweep is none."""
         speeds = self.speeds
-        for first in range(bisect_left(self.times, start), bisect_left(self.times, end)):
+        onsets = range(bisect_left(self.times, start), min(bisect_left(self.times, end), len(speeds) - self.span))
+        for first in (onset + self.span for onset in onsets):
             if speeds[first] > SETTLED and not speeds[first - 1] > SETTLED:
                 saccade = self.movement_from(first)
                 saccade.seen_to = first

@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from PIL.ImageColor import colormap
@@ -113,7 +114,7 @@ class Names:
             else:
                 self._check(where, expression, limit, may_draw=may_draw)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """What a trial records under the paradigm's own names."""
         kept = [name for name, where in self._trails.items() if not {"parameters", "define", "stimuli"} & {*where[:-1]}]

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ...analysis.errors import DataError
-from ...hardware.units import UNIT
+from ...hardware.units import UNIT, unit_name
 from ..catalogue import built_in_paradigms, find_paradigm
 from ..errors import FileProblems, Place, UserError, suggestion
 from .expression import Expression
@@ -48,6 +48,18 @@ class Paradigm:
     def plain_parameters(self) -> dict[str, Any]:
         """Its parameters as numbers in the units of tables."""
         return {name: for_people(*literal(raw)) for name, raw in self.spec.parameters.items()}
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The unit of each column of `.trials` that has one."""
+        return {
+            column: unit_name(kind.unit)
+            for phase in self.phases.values()
+            for name, kind in phase.names.kinds.items()
+            if kind.unit and any(kind.unit)
+            for column in ((f"{name}_x", f"{name}_y") if kind.name == "point" else (name,))
+            if column in phase.names.columns
+        }
 
     def as_yaml(self) -> str:
         """The whole of it in one file, with its bases and overrides applied."""
@@ -174,5 +186,5 @@ def _checked(source: Source, folder: Path) -> Paradigm:
         phases[name] = CheckedPhase(name, phase, Names(source, spec, phase, trail, left_out), trail)
     has_faulty_parts = len(source.problems) > harmless
     if not has_faulty_parts:
-        check_references(source, spec, [phase.names for phase in phases.values()])
+        check_references(source, spec)
     return Paradigm(spec, source, phases, folder, has_faulty_parts)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from ...analysis.models import GAZE_MEASURES
 from ...hardware.keys import KEYS, OPERATOR_KEYS
 from ..errors import suggestion
-from .names import ENGINE_FAILURES, Names
+from .names import ENGINE_FAILURES
 from .schema import ParadigmFile, Phase
 from .source import Source, Trail
 from .states import END, Exit, State
@@ -63,21 +62,12 @@ def check_structure(source: Source, spec: ParadigmFile, phase: Phase, trail: Tra
         _check_paths(source, states, here)
 
 
-def check_references(source: Source, spec: ParadigmFile, phases: list[Names]) -> None:
+def check_references(source: Source, spec: ParadigmFile) -> None:
     """What the parts shared by all phases name."""
     states = [state for phase in spec.phases.values() or [spec] for state in phase.trial.values()]
     failures = {*ENGINE_FAILURES, *(way.fail for state in states for way in state.until if way.fail)}
     for reason in spec.failure_messages.keys() - failures:
         source.complain(("failure_messages", reason), f"Nothing fails as {reason!r}.{suggestion(reason, failures)}")
-    recorded = {name for names in phases for name in names.columns} | {*GAZE_MEASURES, "block", "session", "trial"}
-    for key, names in (spec.analysis.model_extra or {}).items() if spec.analysis.model == "general" else ():
-        if key not in ("factors", "measures"):
-            source.complain(("analysis", key), f"Unknown key {key!r}.{suggestion(key, ['factors', 'measures'])}")
-        elif not isinstance(names, list):
-            source.complain(("analysis", key), f"{key}: expected a list, such as `[{names}]`.")
-        elif unknown := [str(name) for name in names if str(name) not in recorded]:
-            advice = suggestion(unknown[0], recorded) if unknown[0] not in spec.define else " Move it to `record`."
-            source.complain(("analysis", key), f"{key}: {unknown[0]!r} is no column of the trials.{advice}")
 
 
 def _may_hang(state: State) -> bool:

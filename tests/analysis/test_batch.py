@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from support import oculab
 
-from oculab.analysis import DataError, analyse_study, load_study
+from oculab.analysis import DataError, analyse_study, counted_trials, load_study
 from oculab.analysis.ledger import set_excluded
 from oculab.analysis.power import Designs, power_report
 from oculab.runner import load_paradigm, simulate
@@ -91,6 +91,34 @@ def test_options_can_be_changed_after_the_recording(study, tmp_path):
     oculab("analyse", study, "--out", tmp_path, "--jobs", 1, "--set", "factors=[word]")
     assert set(pd.read_csv(tmp_path / "tests.csv").factor) == {"word"}
     assert "set after the recording: factors" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_option_that_the_model_lacks_is_refused_and_blames_no_session(study, tmp_path):
+    for options, why in [({"factor": ["lag"]}, "no option 'factor'"), ({"factors": "lag"}, "expected a list")]:
+        with pytest.raises(DataError, match=why):
+            analyse_study(study, tmp_path / "out", options=options)
+
+
+def test_the_report_names_how_a_paradigm_differed(study, tmp_path):
+    (tmp_path / "p.yaml").write_text(PARADIGM.replace("20 ms", "30 ms"))
+    simulate(tmp_path / "p.yaml", 1, study, seed=1, jobs=1)
+    notices = analyse_study(load_study(study), tmp_path / "out", jobs=1).notices
+    assert "after: was '20 ms', is now '30 ms'): sub-sim05_ses-1." in notices[-1]
+
+
+def test_a_factor_that_a_studys_model_does_not_know_is_named_and_the_general_analysis_takes_it(tmp_path):
+    (tmp_path / "p.yaml").write_text("extends: saccade-contrast\ndesign: {factors: {mood: [up, down]}}")
+    simulate(tmp_path / "p.yaml", 1, tmp_path / "study", seed=1, max_trials=6, jobs=1)
+    report = analyse_study(tmp_path / "study", tmp_path / "out", jobs=1).report
+    assert "pools the levels of mood." in report.read_text(encoding="utf-8")
+    analyse_study(tmp_path / "study", tmp_path / "out", options={"model": "general", "factors": ["mood"]}, jobs=1)
+    assert set(pd.read_csv(tmp_path / "out" / "conditions.csv").mood) == {"up", "down"}
+
+
+def test_counted_trials_leave_out_all_that_an_analysis_does(study):
+    set_excluded(study, "sim01", "dozed")
+    (study / "rejections.csv").write_text("participant,session,attempt,reason\nsim02,1,1,sneezed\n")
+    assert counted_trials(study).participant.value_counts().to_dict() == {"sim02": 11, "sim03": 12, "sim04": 12}
 
 
 def test_all_sessions_are_analysed_as_the_newest_one_says(study, tmp_path):

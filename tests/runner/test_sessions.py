@@ -206,6 +206,21 @@ def test_nothing_is_overwritten_and_changes_are_refused(paradigm):
         run(paradigm)
 
 
+def test_a_paradigm_that_differs_from_the_last_sessions_runs_only_when_that_is_meant(paradigm):
+    run(paradigm, "p1", max_trials=1)
+    with pytest.raises(UserError, match=r"(?s)was '30 ms', is now '40 ms'.*--changed"):
+        run(paradigm, "p2", overrides={"pause": "40 ms"})
+    assert not list(paradigm.parent.glob("study/sub-p2*"))
+    run(paradigm, "p2", overrides={"pause": "40 ms"}, changed=True, max_trials=1)
+    assert run(paradigm, "p3", overrides={"pause": "40 ms"}, max_trials=1).valid == 1
+
+
+def test_a_run_from_python_takes_names_and_makes_the_rigs_backup(paradigm, tmp_path):
+    (tmp_path / "rig.yaml").write_text("display: none\ntracker: {kind: simulated}\nbackup: safe")
+    path = run_session(paradigm, tmp_path / "rig.yaml", 7, tmp_path / "study", max_trials=2, virtual=True).path
+    assert load_session(tmp_path / "safe" / "study" / "sub-7_ses-1").attempts == load_session(path).attempts
+
+
 def test_slots_go_in_turn_and_a_replacement_takes_the_excluded_one(paradigm):
     study = paradigm.parent / "study"
     for name in ("007", "CON", "p3"):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...errors import DataError
@@ -30,9 +29,7 @@ _NO_BINS = f"no 30 ms bin of latency has {LEAST_FIT_TRIALS} trials of one condit
 
 
 def fit_table(path: Path, report: Report) -> None:
-    trials = read_trials(path)
-    excluded = np.where(trials["landing"].isna(), "no landing", "")
-    _write(trials.assign(excluded=excluded), None, report)
+    _write(read_trials(path), None, report)
 
 
 def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other: Tables | None) -> None:

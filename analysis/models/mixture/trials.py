@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...errors import DataError
 from ...tables import Column, read_table
+from ..marks import marked_out
 from .generative import STRAY_MARGIN, wrap
 
 TASKS = ("STT", "STM")
@@ -31,14 +32,16 @@ def read_trials(path: Path) -> pd.DataFrame:
     apart = trials["landing"][trials["separation"] >= 30].dropna()
     if len(apart) >= 100 and apart.abs().max() <= 2 * np.pi:
         raise DataError(f"{path}, column landing: every value is within 6.28 of 0. Give deg, not radians")
-    return trials[[name for name in COLUMNS if name in trials]]
+    excluded = marked_out(trials).mask(lambda why: (why == "") & trials["landing"].isna(), "no landing")
+    excluded = excluded.mask((excluded == "") & (trials["latency"] < 0), "began before the stimuli")
+    return trials[[name for name in COLUMNS if name in trials]].assign(excluded=excluded)
 
 
 def checked(trials: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """The named columns of a caller's table, with the limits that a file's columns have."""
+    """The named columns of the rows that count, with the limits that a file's columns have."""
     if absent := [name for name in names if name not in trials]:
         raise DataError(f"The trials have no column {', '.join(absent)}. They have: {list(trials)}")
-    trials = trials[list(dict.fromkeys(names))]
+    trials = trials.loc[marked_out(trials) == "", list(dict.fromkeys(names))]
     for name, values in trials.items():
         column = COLUMNS.get(str(name), Column("any"))
         if column.kind == "number":

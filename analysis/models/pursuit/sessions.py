@@ -31,7 +31,7 @@ MOST_LATE = 6  # ms: over the half refresh by which a time is rounded, and under
 
 
 def measure(session: Session, options: Mapping[str, Any]) -> Tables:
-    settings = _settings(options)
+    settings = {**OPTIONS, **options}
     design = read_design(session)
     if design.empty:
         return {}
@@ -119,12 +119,3 @@ def _traces(session: Session, design: pd.DataFrame, settings: Mapping[str, float
         )
     columns = ["latency", "saccades", "bridged", "lost", "fixation_noise", "pursuit_noise"]
     return Traces(time, vx, vy, bridged), pd.DataFrame(quality, columns=columns)
-
-
-def _settings(options: Mapping[str, Any]) -> dict[str, float]:
-    for name, value in options.items():
-        if name not in OPTIONS:
-            raise DataError(f"analysis: the pursuit model has no option {name!r}. It has {', '.join(OPTIONS)}")
-        if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
-            raise DataError(f"analysis: {name} must be a plain number above 0, and is {value!r}")
-    return {**OPTIONS, **options}

@@ -7,6 +7,7 @@ import pandas as pd
 from ...errors import DataError
 from ...session import Session
 from ...tables import Column, read_table
+from ..marks import marked_out
 from .choices import answered
 from .generative import OPTIONS
 
@@ -32,7 +33,11 @@ _PHASES = {
 
 def read_choices(path: str | Path) -> pd.DataFrame:
     """Read a table of choices. A fault is reported with its row."""
-    table = read_table(path, _COLUMNS).filter(list(_COLUMNS))
+    table = read_table(path, _COLUMNS)
+    table = table[marked_out(table.drop(columns=[name for name in table if name.lower() != "practice"])) == ""]
+    if (out := marked_out(table) != "").any():  # Its feedback, if it had any, still taught the participant.
+        table = table.assign(counted=table.get("counted", 1) * ~out)[~out | table.reward.notna()]
+    table = table.filter(list(_COLUMNS))
     answered(table, f"{path}, row")
     return table
 

@@ -1,12 +1,10 @@
 """The whole analysis of a study: exclusions, learning, capture, the fits, and how capture follows them."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from ...errors import DataError
 from ...report import Report, TooLittleData
 from ...stats import t_test
 from . import behaviour, figures
@@ -15,24 +13,18 @@ from .group_tests import capture_and_learning, condition_tests, correlations
 from .model_report import report_fits, stacked, warn_unless_converged
 
 
-class Options(BaseModel):
+class Options(NamedTuple):
     """The keys under a paradigm's `analysis`."""
 
-    model_config = ConfigDict(extra="forbid")
-
     exclude_at_chance: bool = True
-    fastest_search: NonNegativeFloat = behaviour.FASTEST_SEARCH
+    fastest_search: float = behaviour.FASTEST_SEARCH
     sd_bounds: tuple[float, float] = SD_BOUNDS
     estimate: Literal["median", "mode"] = "median"
-    seed: NonNegativeInt = 1
+    seed: int = 1
 
 
 def report_study(report: Report, learning: pd.DataFrame, search: pd.DataFrame, given: Mapping[str, Any]) -> None:
-    try:
-        options = Options.model_validate(given)
-    except ValidationError as error:
-        faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
-        raise DataError(f"In analysis, {faults}. The options are {', '.join(Options.model_fields)}") from None
+    options = Options(**given)
     learning = learning[learning.participant.isin(learning.participant[learning.counted])]
     excluded = _report_exclusions(report, learning, search, options)
     learning, search = (table[~table.participant.isin(excluded)] for table in (learning, search))

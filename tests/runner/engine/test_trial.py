@@ -77,6 +77,12 @@ def test_one_sample_between_two_refreshes_breaks_fixation():
     assert play(SACCADE, samples).failure == "broke_fixation"
 
 
+@pytest.mark.parametrize(("onset", "latency"), [(495, None), (498, None), (503, 3), (700, 200)])
+def test_a_first_saccade_never_began_before_its_state(onset, latency):
+    text = "trial: {a: {until: [{after: 500 ms}]}, b: {until: [{after: 400 ms}]}}\nrecord: {first: b.first_latency}"
+    assert play(text, trace((onset, 8))).first == (latency and pytest.approx(latency, abs=1))
+
+
 def test_a_deadline_falls_without_any_samples():
     result = play(SACCADE)
     assert (result.failure, result.trial.visits[1].end) == ("too_slow", 900)

@@ -69,6 +69,8 @@ MISTAKES = {
     "another word for latency": ("go.latency", "go.rt", 24, "Did you mean 'go.latency'?"),
     "a result that never comes": ("go.latency", "go.amplitude", 24, "has no `saccade_starts`"),
     "a key that is never asked for": ("go.latency", "fixate.key", 24, "can never have a value"),
+    "a model's unknown option": ("record:", "analysis: {model: mixture, dedline: 3}\nrecord:", 23, "no option"),
+    "an option with a unit": ("record:", "analysis: {model: mixture, deadline: 3 ms}\nrecord:", 23, "plain number"),
     "a hold beyond the deadline": ("for: 300 ms", "for: 300 s", 16, "can never stay 300000 ms"),
     "no unit on a parameter": ("8 deg", "8", 11, "eccentricity is a plain number (line 2)"),
     "decimal comma in a parameter": ("8 deg", "8,5 deg", 11, "is text (line 2): write decimals with a point"),

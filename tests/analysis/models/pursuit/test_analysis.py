@@ -113,16 +113,14 @@ def test_too_few_trials_give_statements_and_no_test(tmp_path, make_session, join
 
 
 @pytest.mark.parametrize(
-    ("change", "options", "message"),
+    ("change", "message"),
     [
-        (lambda row: row.pop("tilt"), {}, "needs tilt"),
-        (lambda row: row.update(direction="up"), {}, "attempt 1: direction must be left or right, and is 'up'"),
-        (lambda row: row.update(tilt="steep"), {}, "tilt must be a number"),
-        (lambda row: None, {"cutoff": 3}, "no option 'cutoff'"),
-        (lambda row: None, {"noise_ratio": "high"}, "noise_ratio must be a plain number"),
+        (lambda row: row.pop("tilt"), "needs tilt"),
+        (lambda row: row.update(direction="up"), "attempt 1: direction must be left or right, and is 'up'"),
+        (lambda row: row.update(tilt="steep"), "tilt must be a number"),
     ],
 )
-def test_a_session_that_does_not_suit_the_model_is_explained(tmp_path, make_session, change, options, message):
+def test_a_session_that_does_not_suit_the_model_is_explained(tmp_path, make_session, change, message):
     session = make_session(tmp_path / "p", PURSUER, repeats=1, spoil=lambda row, x, y: change(row))
     with pytest.raises(DataError, match=message):
-        pursuit.measure(session, options)
+        pursuit.measure(session, {})

@@ -1,0 +1,41 @@
+"""Each paper's study, simulated with a fresh seed and then analysed on all cores: small, and at the paper's size.
+
+Simulating takes most of the time. Given a folder, it keeps the studies there, and uses them again.
+"""
+
+import os
+import secrets
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import call, command
+
+from oculab.analysis import analyse_study
+
+PARTICIPANTS = {"saccade-target-middle": 8, "shape-learning": 4, "bar-blanking": 6, "reward-capture": 20, "yarbus": 16}
+SMALL = ["--participants", 2, "--max-trials", 60]
+
+
+def main(studies: Path, scratch: Path) -> None:
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "compiled")
+    for name, participants in PARTICIPANTS.items():
+        for size, options in {"small": SMALL, "full": ["--participants", participants]}.items():
+            study, out = studies / f"{name}-{size}", scratch / f"{name}-{size}"
+            if not study.exists():
+                seed = secrets.randbelow(10**6)
+                seconds, _ = command("simulate", name, *options, "--seed", seed, "--out", study)
+                print(f"{name}, {size}: simulated with seed {seed} in {seconds:.0f} s")
+            if size == "small":
+                print(f"{name}, small: {command('analyse', study, '--out', out / 'first')[0]:.1f} s with compiling")
+            cold, again = (command("analyse", study, "--out", out / "command")[0] for _ in range(2))
+            cold_call, again_call = (call(analyse_study, study, out / "call") for _ in range(2))
+            print(
+                f"{name}, {size}: command {cold:.1f} s, again {again:.1f} s; "
+                f"Python {cold_call:.1f} s, again {again_call:.1f} s (targets 60 and 5)"
+            )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1] if len(sys.argv) > 1 else folder), Path(folder))
