@@ -4,6 +4,9 @@ BIN = .venv/bin
 DATA ?= ../shared/data
 WINDOW = LP_NUM_THREADS=0 xvfb-run -a -s "-screen 0 1600x1200x24"
 
+# Without cached bytecode every command starts twice as slowly.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint stress benchmark
 
 demo: .venv/installed
@@ -18,7 +21,7 @@ lint: .venv/installed-for-tests
 	$(BIN)/pyright
 
 stress: .venv/installed-for-tests
-	$(BIN)/pytest -m stress --timeout 0
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -m stress --timeout 0 -n 2 --dist worksteal
 
 $(BIN)/uv:
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -38,6 +41,6 @@ benchmark: | $(BIN)/uv
 	test -d .venv-peers || $(BIN)/uv venv --quiet --python $(BIN)/python .venv-peers
 	$(BIN)/uv pip install --quiet --python .venv-peers -e ".[eyelink,benchmark]"
 	for name in frame_loop drawing; do $(WINDOW) .venv-peers/bin/python benchmarks/$$name.py || exit; done
-	for name in engine commands operator_page recordings mixture uncertainty decode $(if $(CMDSTAN),qlearning); do \
+	for name in engine commands operator_page recordings mixture uncertainty decode $(if $(CMDSTAN),qlearning) studies; do \
 		.venv-peers/bin/python benchmarks/$$name.py || exit; done
 	test ! -d $(DATA)/lund2013 || .venv-peers/bin/python benchmarks/events.py $(DATA)/lund2013

@@ -6,6 +6,7 @@ Both files lie in the study's folder and are only ever read, so a rerun cannot l
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,7 +136,8 @@ def _rules(path: Path, study: Study) -> list[Rule]:
             **{key: given[key] for key in Rule._fields[2:] if key in given},
         )
         if not rule.measure:
-            choices = ", ".join(known.values())
+            close = get_close_matches(given["measure"].lower(), known, n=1)
+            choices = ", ".join(known.values()) + (f". Did you mean {known[close[0]]!r}?" if close else "")
             raise DataError(f"{path}, row {row}, column measure: {given['measure']!r} is not one of {choices}")
         if not (rule.below <= rule.above and {"below", "above"} & set(given)):
             raise DataError(

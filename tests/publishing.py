@@ -4,7 +4,7 @@ import json
 import shutil
 
 from oculab.analysis import load_session
-from oculab.analysis.importing import ImportMapping, import_recordings
+from oculab.analysis.importing import Importer, ImportMapping
 from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.rigs import load_rig
 from oculab.runner.session import run_session
@@ -88,4 +88,4 @@ def imported(folder, blocks, screen=SCREEN, name="p7", messages=()):
     folder.mkdir(parents=True, exist_ok=True)
     (path := folder / f"{name}.asc").write_text("\n".join(lines) + "\n", encoding="utf-8")
     mapping = ImportMapping(states={"go": "GO"})
-    return load_session(import_recordings([path], folder / "study", screen=screen, mapping=mapping)[0].path)
+    return load_session(Importer(folder / "study", mapping, screen).add(path).path)

@@ -52,5 +52,9 @@ def detect_events(
     label = METHODS.get(method.lower().replace("_", "-"))
     if label is None:
         raise DataError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
-    tables = [event_table(part, label(part, **parameters), first) for first, part in as_trace(time, x, y).by_rate()]
+    trace = as_trace(time, x, y)
+    some = abs(trace.x[:: len(trace.x) // 99 + 1])
+    if np.count_nonzero(some > 90) > np.count_nonzero(some <= 90):
+        raise DataError(f"x and y must be in degrees, and x is mostly near {np.nanmedian(some):.0f}. Is it in pixels?")
+    tables = [event_table(part, label(part, **parameters), first) for first, part in trace.by_rate()]
     return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)

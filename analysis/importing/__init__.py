@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -27,7 +27,7 @@ from .mapping import ImportMapping
 from .trials import Cut, cut_trials
 from .variables import asset_path, join_table, mapped, read_asset, truth, typed
 
-__all__ = ["ImportMapping", "Imported", "Importer", "import_recordings"]
+__all__ = ["ImportMapping", "Imported", "Importer"]
 
 _BIDS_NAME = r"sub-(?P<participant>[A-Za-z0-9]+)(?:_ses-(?P<session>\d+))?(?:_|$)"
 
@@ -37,12 +37,6 @@ class Imported(NamedTuple):
     trials: int
     valid: int
     notes: list[str]
-
-
-def import_recordings(paths: Iterable[str | Path], study: str | Path, **settings: Any) -> list[Imported]:
-    """Make a session of each recording. The settings are those of `Importer`."""
-    importer = Importer(Path(study), **settings)
-    return [importer.add(Path(path)) for path in paths]
 
 
 @dataclass

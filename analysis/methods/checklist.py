@@ -214,7 +214,7 @@ def _rate(_: Record, row: Any) -> str:
 def _asked(key: str, topic: str) -> Callable[[Record, Any], str]:
     def describe(meta: Record, _: Any) -> str:
         answer = (meta.get("rig") or {}).get(key)
-        return f"{topic}: {answer.rstrip('. ')}." if answer else gap(f"{topic.lower()}; the rig has no `{key}`")
+        return f"{topic}: {answer.rstrip('. ')}." if answer else gap(f"{topic.lower()}; the rig has no {key}")
 
     return describe
 
@@ -268,7 +268,7 @@ def _display_lag(meta: Record, _: Any) -> str:
         return ""
     if lag := meta["screen"]["display_lag"]:
         return f"Refresh times include the rig's stated lag of {lag:g} ms from swap to light."
-    return gap("the lag from swap to light, by photodiode; the rig has no `display_lag`")
+    return gap("the lag from swap to light, by photodiode; the rig has no display_lag")
 
 
 def _screen(meta: Record, _: Any) -> str:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..defaults import SACCADE
 from ..events.kinematics import median
 from ..models import load_model
 from ..session import Gaze, Session
@@ -85,7 +86,7 @@ class Judge:
                 return "a blink"
             if (rule := _saccade_rule(way)) is not None and "from" not in rule:
                 amplitudes = _within(events.saccades, start, end)[:, 3]
-                if (amplitudes > CLEARLY * self._degrees(rule.get("distance", "1.5 deg"))).any():
+                if (amplitudes > CLEARLY * self._degrees(rule.get("distance", SACCADE["distance"]))).any():
                     return f"a saccade of {np.nanmax(amplitudes):.1f} deg"
         return ""
 

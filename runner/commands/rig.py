@@ -101,6 +101,8 @@ def new(
         backup=backup and str(backup.absolute()),
     )
     create(file, description)
+    if backup and backup.absolute().parent.is_dir():
+        backup.mkdir(exist_ok=True)
     if tracker == TrackerKind.eyelink and not address:
         echo("The Host PC's `address` has yet to be added, under `tracker`.")
     echo(f"Wrote {file}. Next: oculab rig check {file}")

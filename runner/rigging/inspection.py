@@ -151,6 +151,8 @@ class Inspection:
         if not (folder := self.rig.backup):
             yield Finding("Backup", "warning", "The rig names no `backup` folder.")
             return
+        if not Path(folder).is_dir():
+            raise HardwareError(f"There is no folder {folder}. Connect its disk, or create it.")
         try:  # Not by tempfile, which on Windows tries for hours if it is denied.
             (trial := Path(folder, f".check-{secrets.token_hex(4)}")).touch()
             trial.unlink()

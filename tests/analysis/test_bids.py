@@ -17,8 +17,8 @@ from support import oculab
 
 from oculab.analysis import DataError, load_session
 from oculab.analysis.bids import export_bids
-from oculab.analysis.importing import import_recordings
 from oculab.analysis.ledger import set_excluded
+from oculab.runner import import_recordings
 
 KEYS = """
 apparatus: {tracker: optional}

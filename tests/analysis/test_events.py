@@ -168,3 +168,8 @@ def test_onsets_are_near_the_trackers_own(real_data, name, method):
     theirs = recording.events[(recording.events["eye"] == eye) & (recording.events["amplitude"] > 2)]["start"]
     assert len(theirs) >= 4
     assert abs(spans(events, "saccade")[:, :1] - theirs.to_numpy()).min(axis=0).max() <= 8
+
+
+def test_pixels_are_not_taken_for_degrees():
+    with pytest.raises(DataError, match=r"near 512\. Is it in pixels"):
+        detect_events(np.arange(500), np.full(500, 512), np.full(500, 384))

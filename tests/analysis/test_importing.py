@@ -9,7 +9,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from oculab.analysis import DataError, detect_events, load_session, load_study, read_recording
-from oculab.analysis.importing import ImportMapping, import_recordings
+from oculab.analysis.importing import Importer, ImportMapping
+from oculab.runner import import_recordings
 from oculab.runner.cli import app
 
 SCREEN = {"resolution": (1000, 800), "width": 40, "height": 30, "distance": 50}
@@ -41,7 +42,7 @@ def load(tmp_path):
     def load(trials, name="p1.asc", coords="0 0 999 799", resolution="", screen=SCREEN, **mapping):
         path = write_asc(tmp_path / name, trials, coords, resolution)
         settings = {"screen": screen, "mapping": ImportMapping(**mapping), "folder": tmp_path}
-        return load_session(import_recordings([path], tmp_path / "study", **settings)[0].path)
+        return load_session(Importer(tmp_path / "study", **settings).add(path).path)
 
     return load
 
@@ -205,7 +206,7 @@ def test_a_participants_files_become_sessions_in_order_and_once_in_any_form(tmp_
 @pytest.mark.parametrize("name", ["mono500", "mono2000", "bino1000"])
 def test_real_saccades_have_the_trackers_own_amplitude(real_data, tmp_path, name):
     path = real_data / "asc" / f"{name}.asc"
-    session, recording = load_session(import_recordings([path], tmp_path)[0].path), read_recording(path)
+    session, recording = load_session(import_recordings(str(path), tmp_path)[0].path), read_recording(path)
     assert len(session.samples) == len(recording.samples)
     assert set(session.trials["direction"]) == {"Left", "Right"}
     theirs = recording.events[(recording.events["eye"] == session.meta["eye"]) & (recording.events["amplitude"] > 4)]

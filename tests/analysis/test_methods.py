@@ -9,7 +9,6 @@ from publishing import SACCADES, imported, relabelled, run
 from oculab.analysis import load_session
 from oculab.analysis.batch import analyse_study
 from oculab.analysis.exclusions import Exclusions
-from oculab.analysis.importing import import_recordings
 from oculab.analysis.ledger import set_excluded
 from oculab.analysis.methods import add_methods, criteria, methods_tables
 from oculab.analysis.methods.procedure import procedure
@@ -17,6 +16,7 @@ from oculab.analysis.methods.processing import counts, processing
 from oculab.analysis.quality import measure_quality, summary
 from oculab.analysis.report import Report
 from oculab.hardware.tracker_settings import Calibration
+from oculab.runner import import_recordings
 from oculab.runner.catalogue import built_in_paradigms
 from oculab.runner.engine.ways import LONGEST_BLINK
 from oculab.runner.language.paradigm import load_paradigm

@@ -10,7 +10,7 @@ import pytest
 from typer import Exit
 
 from oculab.analysis import DataError, load_session, read_recording
-from oculab.analysis.importing import import_recordings
+from oculab.analysis.importing import Importer
 from oculab.analysis.quality import measure_quality
 from oculab.analysis.tables import Column, read_table
 from oculab.runner.commands.importing import import_
@@ -113,7 +113,7 @@ def try_recording(folder, rng):
     # Nothing goes missing in silence.
     lines = re.split(r"\r\n|\r|\n", text)
     assert recording.problems or len(recording.samples) == sum(bool(re.match("[0-9]", line)) for line in lines)
-    check_session(import_recordings([path], folder / "study", screen=rng.choice([None, SCREEN]))[0].path)
+    check_session(Importer(folder / "study", screen=rng.choice([None, SCREEN])).add(path).path)
 
 
 def try_mapping(folder, rng):

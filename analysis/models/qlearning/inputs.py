@@ -60,6 +60,8 @@ def session_tables(session: Session) -> dict[str, pd.DataFrame]:
         rows = trials[trials.phase == phase] if len(trials) else trials
         if len(rows) and (missing := [column for column in needed if column not in rows]):
             raise DataError(f"{session.path}: the model qlearning needs phase {phase} to record {missing[0]}")
+        if "correct" in needed and not rows.reindex(columns=["correct"]).correct.dropna().isin([0, 1]).all():
+            raise DataError(f"{session.path}: correct must be true or false. An import translates it with `values`")
         kinds = {"participant": "str", "session": int, "attempt": int, "counted": bool} | needed | optional
         tables[name] = rows.reindex(columns=list(kinds)).fillna({"correct": False}).astype(kinds)
     if len(trials) and all(table.empty for table in tables.values()):
