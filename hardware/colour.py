@@ -50,14 +50,26 @@ def from_lch(lightness: float, chroma: float, hue: float) -> tuple[Colour, float
 
 def to_levels(linear: ArrayLike, screen: Screen) -> np.ndarray:
     """The levels, 0 to 255, at which this screen emits the given shares of its full output."""
+    return np.rint(_exact_levels(linear, screen)).astype(np.uint8)
+
+
+def to_dithered_levels(image: np.ndarray, background: Colour, screen: Screen) -> np.ndarray:
+    """Each pixel rounds up or down at random, so that contrasts finer than one level are right on average.
+
+    What the background loses by rounding the image loses too, or its edge would show.
+    """
+    plain = _exact_levels(background, screen)
+    wanted = _exact_levels(image, screen) - plain + np.rint(plain)
+    return np.clip(wanted + np.random.default_rng(0).random((*image.shape[:2], 1)), 0, 255).astype(np.uint8)
+
+
+def _exact_levels(linear: ArrayLike, screen: Screen) -> np.ndarray:
     linear = np.clip(linear, 0, 1)
     if screen.luminance:
-        level = _from_table(linear, screen.luminance)
-    elif screen.gamma == "linear":
-        level = 255 * linear
-    else:
-        level = 255 * np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.rint(level).astype(np.uint8)
+        return _from_table(linear, screen.luminance)
+    if screen.gamma == "linear":
+        return 255 * linear
+    return 255 * np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def _from_table(linear: np.ndarray, table: dict[int, float]) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .colour import BLACK, Colour, srgb_to_linear, to_levels
+from .colour import BLACK, Colour, srgb_to_linear, to_dithered_levels, to_levels
 from .rig import Screen
 from .scene import Circle, Cross, Gabor, Noise, Picture, Rectangle, Shape, Text
 
@@ -32,7 +32,10 @@ def rasterise(shape: Shape, screen: Screen, density: float) -> Raster:
         x, y = (_axis(size * density) / density for size in (shape.width, shape.height))
         light, cover = _paint(shape, x[None, :], -y[:, None], density)
         pixels = np.empty((len(y), len(x), 4), dtype=np.uint8)
-        pixels[..., :3] = to_levels(light, screen)
+        if isinstance(shape, Gabor):
+            pixels[..., :3] = to_dithered_levels(light, shape.mean, screen)
+        else:
+            pixels[..., :3] = to_levels(light, screen)
         pixels[..., 3] = np.rint(255 * cover)
         image = Image.fromarray(pixels)
     return Raster(image, image.width / density, image.height / density)

@@ -37,9 +37,14 @@ class Rectangle(Shape):
 
 
 @dataclass(frozen=True)
-class Circle(Rectangle):
+class Disc(Shape):
     def contains(self, point: complex) -> bool:
         return abs(point) <= self.width / 2
+
+
+@dataclass(frozen=True)
+class Circle(Rectangle, Disc):
+    pass
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,17 @@ class Cross(Shape):
 class Polygon(Shape):
     points: tuple[complex, ...]
     fill: Colour
+
+    def contains(self, point: complex) -> bool:
+        """From a point inside, a line to the right crosses the outline an odd number of times."""
+        starts, ends = self._edges - point
+        crosses = (starts.imag > 0) != (ends.imag > 0)
+        to_the_right = ((starts.conj() * ends).imag > 0) == (ends.imag > 0)
+        return np.count_nonzero(crosses & to_the_right) % 2 == 1
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return np.array([self.points, np.roll(self.points, -1)])
 
 
 @dataclass(frozen=True)
@@ -76,7 +92,7 @@ class Text(Shape):
 
 
 @dataclass(frozen=True)
-class Noise(Shape):
+class Noise(Disc):
     """A disc of white noise, posterised into equally common tones around `mean`."""
 
     mean: Colour
@@ -87,7 +103,7 @@ class Noise(Shape):
 
 
 @dataclass(frozen=True)
-class Gabor(Shape):
+class Gabor(Disc):
     """Upright stripes under a Gaussian window."""
 
     mean: Colour
@@ -112,14 +128,14 @@ class Picture(Shape):
 
 
 @dataclass(frozen=True)
-class Aperture(Shape):
+class Aperture(Disc):
     """Covers the whole screen, except for a round hole of this size."""
 
     colour: Colour
 
 
 @dataclass(frozen=True)
-class Dots(Shape):
+class Dots(Disc):
     """Dots in a round field. The coherent ones move rightward; each of the others keeps a direction of its own."""
 
     colour: Colour

@@ -1,6 +1,6 @@
 """Whether an item fits on the screen."""
 
-from ..hardware.scene import Aperture, Beep, Circle, Item, Polygon, corners
+from ..hardware.scene import Aperture, Beep, Disc, Item, Polygon, corners
 
 
 def overhang(item: Item, corner: complex) -> complex | None:
@@ -11,6 +11,6 @@ def overhang(item: Item, corner: complex) -> complex | None:
     if isinstance(shape, Polygon):
         outline = [point * item.turn for point in shape.points]
     else:
-        outline = corners(*shape.extent, 1 if isinstance(shape, Circle) else item.turn)
+        outline = corners(*shape.extent, 1 if isinstance(shape, Disc) else item.turn)
     points = (item.at + offset for offset in outline)
     return next((p for p in points if max(abs(p.real) - corner.real, abs(p.imag) - corner.imag) > 1e-6), None)

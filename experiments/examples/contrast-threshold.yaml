@@ -10,7 +10,7 @@ staircases:
     start: 0.3
     step: 1.25
     scale: log
-    lowest: 0.002   # An 8-bit screen's step is about 0.017 here, so a threshold near that is coarse.
+    lowest: 0.002
     highest: 1
     down: 3
     correct: correct

@@ -58,6 +58,13 @@ class Brush(NamedTuple):
     def size(self, field: Expression) -> float:
         return self.value(field, 0.001, LARGEST)
 
+    def contrast(self, field: Expression) -> float:
+        """Its light side must not need more than white, where the screen would clip it."""
+        contrast, most = self.value(field, 0, 1), 1 / max(*self.background, 0.5) - 1
+        if contrast > most + 1e-9:
+            raise Mistake(f"{self.name} has contrast {contrast:g}, and this background allows {most:.2f}", field.trail)
+        return contrast
+
     @property
     def seed(self) -> int:
         """Differs by trial and by stimulus, and is the same in a replay."""
@@ -250,7 +257,7 @@ class Noise(_Round):
     """The side of one square of noise."""
 
     def shape(self, brush: Brush) -> Shape:
-        contrast, tones = brush.value(self.contrast, 0, 1), round(brush.value(self.tones, 2, 256))
+        contrast, tones = brush.contrast(self.contrast), round(brush.value(self.tones, 2, 256))
         grain = brush.value(self.grain, brush.size(self.size) / 2000, LARGEST)
         return scene.Noise(*self.sides(brush), brush.background, contrast, tones, grain, brush.seed)
 
@@ -270,7 +277,7 @@ class Gabor(_Round):
 
     def shape(self, brush: Brush) -> Shape:
         sides = self.sides(brush)
-        wave = brush.value(self.contrast, 0, 1), brush.value(self.frequency, 0, 60), brush.value(self.phase)
+        wave = brush.contrast(self.contrast), brush.value(self.frequency, 0, 60), brush.value(self.phase)
         return scene.Gabor(*sides, brush.background, *wave, brush.size(self.sigma) if self.sigma else sides[0] / 6)
 
 

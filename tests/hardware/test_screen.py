@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oculab.hardware.colour import Colour, from_lch, to_levels
+from oculab.hardware.colour import Colour, from_lch, srgb_to_linear, to_levels
 from oculab.hardware.display import Input
 from oculab.hardware.eye import Eye
 from oculab.hardware.geometry import Projection
 from oculab.hardware.mouse_eye import MouseEye
 from oculab.hardware.raster import rasterise
 from oculab.hardware.rig import Screen
-from oculab.hardware.scene import Beep, Dots, Noise, corners
+from oculab.hardware.scene import Beep, Dots, Gabor, Noise, Polygon, corners
 from oculab.hardware.speaker import RATE, tone
 
 SIZE = {"resolution": (1280, 1024), "width": "40 cm", "height": "300 mm", "distance": "0.6 m", "refresh": "85 Hz"}
@@ -86,3 +86,21 @@ def test_a_slow_hand_gives_one_saccade_and_a_trembling_one_none():
         samples += eye.samples(time)
     time, x, *_ = np.array(samples).T
     assert abs(x[time < 1300]).max() < 0.7 and abs(x[time > 1480] - 8).max() < 0.7
+
+
+@pytest.mark.parametrize("contrast", [0.002, 0.005, 0.02, 0.5])
+def test_a_gabor_finer_than_one_level_has_its_contrast_and_no_pedestal(contrast):
+    image = rasterise(Gabor(8, 8, GREY, contrast, 1, 0, 1e6), CRT, 40).image
+    light = srgb_to_linear(np.array(image)[:, 2:-2, 0]).mean(axis=0)
+    stripes = np.cos(2 * np.pi * (np.arange(320) - 159.5) / 40)
+    assert 2 * np.mean(light * stripes) / light.mean() == pytest.approx(contrast, rel=0.05)
+    assert light.mean() == pytest.approx(srgb_to_linear(to_levels(GREY, CRT))[0], rel=0.001)
+
+
+@given(st.integers(0, 1000))
+def test_a_polygon_holds_the_points_that_matplotlib_says(seed):
+    from matplotlib.path import Path
+
+    corners, points = np.random.default_rng(seed).uniform(-1, 1, (2, 9, 2))
+    polygon = Polygon(2, 2, tuple(corners @ [1, 1j]), GREY)
+    assert [polygon.contains(point) for point in points @ [1, 1j]] == Path(corners).contains_points(points).tolist()

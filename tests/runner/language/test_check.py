@@ -71,6 +71,12 @@ MISTAKES = {
     "a key that is never asked for": ("go.latency", "fixate.key", 24, "can never have a value"),
     "a model's unknown option": ("record:", "analysis: {model: mixture, dedline: 3}\nrecord:", 23, "no option"),
     "an option with a unit": ("record:", "analysis: {model: mixture, deadline: 3 ms}\nrecord:", 23, "plain number"),
+    "a contrast that would clip": (
+        "stimuli:\n  cross: {type: cross,",
+        "background: grey(0.8)\nstimuli:\n  cross: {type: gabor, frequency: 1 cpd,",
+        11,
+        "this background allows 0.25",
+    ),
     "a hold beyond the deadline": ("for: 300 ms", "for: 300 s", 16, "can never stay 300000 ms"),
     "no unit on a parameter": ("8 deg", "8", 11, "eccentricity is a plain number (line 2)"),
     "decimal comma in a parameter": ("8 deg", "8,5 deg", 11, "is text (line 2): write decimals with a point"),
