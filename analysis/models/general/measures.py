@@ -1,5 +1,7 @@
 """A session's valid trials, with what each of their columns is."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...events import detect_events
-from ...session import FIRST_COLUMNS, Gaze, Session
+from ...session import Gaze, Session
 from .. import GAZE_MEASURES, Tables
 
-MOST_LEVELS = 12
+_GAZE_UNITS = dict(zip(GAZE_MEASURES, ("", "deg", "ms")))
 
 
 def measure(session: Session, options: Mapping[str, Any]) -> Tables:
-    """`roles` names the paradigm's factors, what it records, and its staircases."""
+    """`roles` names the paradigm's factors, what it records, and its staircases. `columns` has units and origins."""
     trials, paradigm = session.trials, session.meta.get("paradigm") or {}
     if "phase" not in trials:
         trials = trials.assign(phase="main")
@@ -24,31 +26,50 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
     trials = trials.merge(
         pd.DataFrame(gaze, columns=["attempt", *GAZE_MEASURES]), "left", "attempt", suffixes=("", "_offline")
     )
-    roles = []
-    for phase, spec in (paradigm.get("phases") or {"main": paradigm}).items():
-        factors, recorded = _declared(paradigm, spec) if "trial" in spec else _guessed(trials)
-        roles += [(phase, "factors", name) for name in factors]
-        roles += [(phase, "measures", name) for name in recorded + GAZE_MEASURES]
+    phases = {name: spec for name, spec in (paradigm.get("phases") or {"main": paradigm}).items() if "trial" in spec}
+    roles, units = [], _GAZE_UNITS | (session.meta.get("units") or {})
+    for phase, spec in phases.items():
+        roles += [(phase, "factors", name) for name in _factors(paradigm, spec)]
+        roles += [(phase, "measures", name) for name in [*spec.get("record", ()), *GAZE_MEASURES]]
     for name, staircase in (paradigm.get("staircases") or {}).items():
         roles += [("", f"{staircase.get('scale', 'linear')} staircase", name)]
-    return {"measured": trials, "roles": pd.DataFrame(roles, columns=["within", "role", "name"], dtype=str)}
+        if staircase.get("per") in list(trials):
+            roles += [(name, "track", staircase["per"])]
+    written = _definitions(paradigm, phases)
+    columns = [(name, units.get(name) or None, _origin(name, written)) for name in trials]
+    return {
+        "measured": trials,
+        "roles": pd.DataFrame(roles, columns=["within", "role", "name"], dtype=str),
+        "columns": pd.DataFrame(columns, columns=["name", "unit", "origin"], dtype=object),
+    }
 
 
-def level_name(level: Any) -> str:
-    return f"{level:.10g}" if isinstance(level, float) else str(level)
-
-
-def _declared(paradigm: Mapping[str, Any], phase: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+def _factors(paradigm: Mapping[str, Any], phase: Mapping[str, Any]) -> list[str]:
     design = phase.get("design") or {}
     factors = [*design.get("per_block", ()), *design.get("factors", ()), *(design.get("conditions") or [{}])[0]]
-    return [*paradigm.get("per_session", ()), *factors], list(phase.get("record", ()))
+    return [*paradigm.get("per_session", ()), *factors]
 
 
-def _guessed(trials: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """In an imported session, a column with a few values that repeat is a factor."""
-    names = [name for name in trials if name not in (*FIRST_COLUMNS, *GAZE_MEASURES) and not name.endswith("_onset")]
-    factors = [name for name in names if 1 < trials[name].nunique() <= min(MOST_LEVELS, len(trials) / 2)]
-    return factors, [name for name in names if name not in factors and trials[name].nunique() > 1]
+def _definitions(paradigm: Mapping[str, Any], phases: Mapping[str, Any]) -> dict[str, str]:
+    """What the paradigm writes after each name."""
+    parts = [paradigm.get(key) for key in ("parameters", "counterbalance", "per_participant", "per_session")]
+    for phase in phases.values():
+        design = phase.get("design") or {}
+        parts += [design.get(key) for key in ("per_block", "factors", "balance", "draw")]
+        parts += [*(design.get("conditions") or ()), *(phase.get(key) for key in ("define", "record", "update"))]
+    written: dict[str, list[Any]] = {}
+    for name, value in (item for part in parts if part for item in part.items()):
+        written.setdefault(name, []).append(value)
+    return {name: json.dumps(values, ensure_ascii=False) for name, values in written.items()}
+
+
+def _origin(name: str, written: Mapping[str, str]) -> str:
+    """A name's definition, followed by those that it draws on."""
+    names = [name]
+    for each in names:
+        words = dict.fromkeys(re.findall(r"(?<![.\w])\w+", written.get(each, "")))
+        names += [word for word in words if word in written and word not in names]
+    return " ".join(written[each] for each in names if each in written)
 
 
 def _gaze_measures(gaze: Gaze) -> tuple[int, float, float, float]:
