@@ -103,13 +103,13 @@ def feature_columns(table: pd.DataFrame) -> list[str]:
     """The numeric columns that hold something, other than bookkeeping and the labels under any name."""
     numeric = table.select_dtypes("number").dropna(axis=1, how="all")
     x = numeric.to_numpy(float)
-    varies = np.fmax.reduce(x, initial=-np.inf) > np.fmin.reduce(x, initial=np.inf)
     is_label = np.zeros(x.shape[1], bool)
-    for key in (table[key] for key in design.KEYS if key in table):
+    for codes, names in (pd.factorize(table[key], use_na_sentinel=False) for key in design.KEYS if key in table):
         # One value for each task, such as a condition's code, would be decoded without any eye movement.
-        if 2 * key.nunique() <= len(table):
-            first = numeric.groupby(key.to_numpy()).transform("first").to_numpy(float)
-            is_label |= varies & ((x == first) | np.isnan(x)).all(axis=0)
+        if 0 < 2 * len(names) <= len(x):
+            grouped, starts = x[codes.argsort()], np.cumsum([0, *np.bincount(codes)[:-1]])
+            low, high = (extreme.reduceat(grouped, starts) for extreme in (np.fmin, np.fmax))
+            is_label |= ~(low < high).any(axis=0) & (np.fmin.reduce(low) < np.fmax.reduce(high))
     return [name for name in numeric.columns[~is_label] if not _BOOKKEEPING.fullmatch(str(name))]
 
 

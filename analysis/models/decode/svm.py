@@ -12,18 +12,18 @@ from .design import members
 _MOST_LEVERAGE = 0.2
 _FORECAST_ERROR = 0.25
 _SOLVER_ERROR = 0.002
+_CONTENDING = 3  # A class contends if its forecast is within this many errors of the best.
 
 
 def svm(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Each trial's prediction from the trials outside its fold, called like the other classifiers."""
     x, groups, predicted = conditioned(features), members(folds), np.empty_like(labels)
     for row, labelling in enumerate(labels):
-        doubtful = np.ones(len(x), bool)
+        contenders = np.ones((len(x), labelling.max() + 1), bool)
         if len(groups) == len(x):
-            predicted[row], doubtful = _forecast_leaving_one_out(x, labelling)
+            contenders = _forecast_leaving_one_out(x, labelling)
         for held_out in groups:
-            if doubtful[held_out[0]]:
-                predicted[row, held_out] = _refit(x, labelling, held_out)
+            predicted[row, held_out] = _refit(x, labelling, held_out, np.flatnonzero(contenders[held_out[0]]))
     return predicted
 
 
@@ -44,25 +44,32 @@ def _fit(x: np.ndarray, labels: np.ndarray) -> Any:
         return LinearSVC(dual=False, random_state=0).fit(x, labels)
 
 
-def _refit(x: np.ndarray, labels: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+def _refit(x: np.ndarray, labels: np.ndarray, held_out: np.ndarray, contenders: np.ndarray) -> np.ndarray:
+    """The best of these classes. Each has a machine of its own, so the others can be merged into one, -1."""
+    if len(contenders) == 1:
+        return contenders
     training, known = np.delete(x, held_out, axis=0), np.delete(labels, held_out)
     if known.min() == known.max():
         return known[:1]
     centre, sd = training.mean(axis=0), safe_sd(training.var(axis=0))
-    return _fit((training - centre) / sd, known).predict((x[held_out] - centre) / sd)
+    machine = _fit((training - centre) / sd, np.where(np.isin(known, contenders), known, -1))
+    decisions = _decisions(machine, (x[held_out] - centre) / sd)
+    return machine.classes_[np.where(machine.classes_ < 0, -np.inf, decisions).argmax(axis=1)]
+
+
+def _decisions(machine: Any, z: np.ndarray) -> np.ndarray:
+    decisions = z @ machine.coef_.T + machine.intercept_
+    return np.hstack([-decisions, decisions]) if decisions.shape[1] == 1 else decisions
 
 
 def _fit_all(z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The classes, each class's decision on each trial, and the side (1 or -1) on which it should be."""
     machine = _fit(z, labels)
-    decisions = machine.decision_function(z)
-    if decisions.ndim == 1:
-        decisions = np.column_stack([-decisions, decisions])
-    return machine.classes_, decisions, np.where(labels[:, None] == machine.classes_, 1, -1)
+    return machine.classes_, _decisions(machine, z), np.where(labels[:, None] == machine.classes_, 1, -1)
 
 
-def _forecast_leaving_one_out(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each trial's class from one fit, and whether that is doubtful enough to need a fit of its own.
+def _forecast_leaving_one_out(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each trial, from one fit, the classes that may win without it. Where the call is clear, there is one.
 
     A machine is a ridge regression on its support vectors. While they stay the same, leaving one out
     moves its decision by a known amount, which follows from its leverage.
@@ -82,7 +89,14 @@ def _forecast_leaving_one_out(x: np.ndarray, labels: np.ndarray) -> tuple[np.nda
     rescaling = (points**2).sum(axis=1) / len(z) * penalty_weight * (1 + abs(best) + abs(second))
     # Another support vector may drop out too, and the more leverage it has, the further the decision moves.
     slack = _FORECAST_ERROR + leverage.max(axis=0) / (1 - leverage.max(axis=0))
-    close = best - second < (slack * abs(shift)).max(axis=1) + _FORECAST_ERROR * rescaling + _SOLVER_ERROR
-    influential = (leverage.max(axis=1) > _MOST_LEVERAGE) | ((z**2).max(axis=1) > _MOST_LEVERAGE * len(z))
-    lone = np.bincount(labels)[labels] == 1
-    return classes[(decisions + shift).argmax(axis=1)], close | influential | lone
+    error = (slack * abs(shift)).max(axis=1) + _FORECAST_ERROR * rescaling + _SOLVER_ERROR
+    behind, influential = best[:, None] - decisions - shift, leverage > _MOST_LEVERAGE
+    doubtful = (best - second < error) | influential.any(axis=1)
+    contenders = np.zeros((len(x), labels.max() + 1), bool)
+    near = (behind <= np.maximum(_CONTENDING * error, best - second)[:, None] + _SOLVER_ERROR) | influential
+    contenders[:, classes] = np.where(
+        doubtful[:, None], near, np.arange(len(classes)) == behind.argmin(axis=1)[:, None]
+    )
+    # Nothing is forecast for an outlier, or for the only trial of its class.
+    contenders[((z**2).max(axis=1) > _MOST_LEVERAGE * len(z)) | (np.bincount(labels)[labels] == 1)] = True
+    return contenders

@@ -6,7 +6,7 @@ image and the person, and on the task by an amount that is zero unless it is set
 
 import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -62,8 +62,9 @@ class Viewer:
         log_pull = self.pull + 0.9 * appeal[:4] + 0.1 * mood[:4]
         pull = _PULL * np.exp(log_pull + task_effect * np.array(_TASK_PULL.get(task, 0)))
         median = self.duration * np.exp(log_duration)
-        walk = _compiled_walk() if compiled else _walk
-        return walk(rng, boxes, size[0], size[1], pull, median, self.reach, float(duration))
+        if compiled:
+            return _compiled_walk()(rng, boxes, *size, pull, median, self.reach, float(duration))
+        return _walk(rng, boxes.tolist(), *size, pull.tolist(), median, self.reach, duration)
 
 
 @lru_cache(maxsize=256)
@@ -81,10 +82,10 @@ def _compiled_walk() -> Callable[..., np.ndarray]:
 
 def _walk(
     rng: np.random.Generator,
-    boxes: np.ndarray,
+    boxes: Sequence[Sequence[float]],
     width: float,
     height: float,
-    pull: np.ndarray,
+    pull: Sequence[float],
     median: float,
     reach: float,
     duration: float,
