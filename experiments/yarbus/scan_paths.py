@@ -13,7 +13,7 @@ from .pictures import picture
 
 LINE, DOT = (255, 230, 0), (230, 30, 30)
 _LINE_WIDTH, _DOT_RADIUS = 0.06, 0.15  # Degrees on the picture as it was viewed.
-_PIXELS, _OVERSAMPLING = 800, 2
+_FEWEST_PIXELS, _MOST_PIXELS, _OVERSAMPLING = 640, 800, 2
 
 
 def scan_path(
@@ -48,15 +48,19 @@ def scan_path(
 
 def draw_scan_path(pixels: np.ndarray, size: tuple[float, float], points: np.ndarray) -> np.ndarray:
     """A dot for each fixation and a line for each saccade. `size` and `points` are degrees."""
-    density = _PIXELS / max(size)
+    density = min(max(*pixels.shape[:2], _FEWEST_PIXELS), _MOST_PIXELS) / max(size)
     width, height = (round(side * density) for side in size)
-    canvas = Image.fromarray(pixels).resize((width, height), Image.Resampling.BILINEAR).convert("RGB")
-    # Only the ink is drawn large and then reduced, which smooths its edges.
-    lines, dots = (Image.new("L", (_OVERSAMPLING * width, _OVERSAMPLING * height)) for _ in range(2))
-    places, density = ((points * [1, -1] / size + 0.5) * lines.size).tolist(), density * _OVERSAMPLING
-    ImageDraw.Draw(lines).line([tuple(place) for place in places], 255, round(_LINE_WIDTH * density))
+    bands = Image.fromarray(pixels).resize((width, height), Image.Resampling.BILINEAR).split()
+    canvas = np.dstack(([np.asarray(band) for band in bands] * 3)[:3])  # Grey is repeated.
+    # The ink is drawn large, in values whose mean counts each pixel's parts under a line and under a dot.
+    ink, parts = Image.new("L", (_OVERSAMPLING * width, _OVERSAMPLING * height)), _OVERSAMPLING**2
+    pen, density = ImageDraw.Draw(ink), density * _OVERSAMPLING
+    places = ((points * [1, -1] / size + 0.5) * ink.size).tolist()
+    pen.line([tuple(place) for place in places], parts, round(_LINE_WIDTH * density))
     for place in places:
-        ImageDraw.Draw(dots).circle(place, _DOT_RADIUS * density, 255)
-    for colour, ink in ((LINE, lines), (DOT, dots)):
-        canvas.paste(colour, mask=ink.reduce(_OVERSAMPLING))
-    return np.asarray(canvas)
+        pen.circle(place, _DOT_RADIUS * density, parts * (parts + 1))
+    counts, colours = np.asarray(ink.reduce(_OVERSAMPLING)).ravel(), canvas.reshape(-1, 3)
+    inked = np.flatnonzero(counts > 0)
+    dot, line = np.divmod(counts[inked, None].astype(int), parts + 1)
+    colours[inked] = (dot * DOT + line * LINE + (parts - dot - line) * colours[inked]) // parts
+    return canvas

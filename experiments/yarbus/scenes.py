@@ -17,11 +17,13 @@ class _Pen:
 
     def __init__(self, canvas: Image.Image, left: float, bottom: float, right: float, top: float) -> None:
         self._draw, side = ImageDraw.Draw(canvas), canvas.width
-        self._origin = np.array([0.5 + left, 0.5 - top]) * side
-        self._size = np.array([right - left, top - bottom]) * side - 1
+        self._origin = float(0.5 + left) * side, float(0.5 - top) * side
+        self._size = float(right - left) * side - 1, float(top - bottom) * side - 1
 
     def polygon(self, tone: int, *corners: float) -> None:
-        self._draw.polygon(self._points(corners), tone, _INK, _OVERSAMPLING)
+        points = self._points(corners)
+        self._draw.polygon(points, tone)  # Its own wide outline would take a mask of the whole canvas.
+        self._draw.line(points + points[:2], _INK, _OVERSAMPLING)
 
     def box(self, tone: int, *corners: float) -> None:
         self._draw.rectangle(self._points(corners), tone, _INK, _OVERSAMPLING)
@@ -36,7 +38,7 @@ class _Pen:
         self._draw.line(self._points(points), _INK, 2 * _OVERSAMPLING, "curve")
 
     def _points(self, values: Sequence[float]) -> list[float]:
-        return (self._origin + np.reshape(values, (-1, 2)) * self._size).ravel().tolist()
+        return [self._origin[place % 2] + value * self._size[place % 2] for place, value in enumerate(values)]
 
 
 def scene_layout(number: int) -> np.ndarray:
@@ -48,7 +50,7 @@ def paint_scene(number: int) -> np.ndarray:
     rng, side = np.random.default_rng([2012, number]), PIXELS * _OVERSAMPLING
     depth, horizon = np.linspace(0, 1, side), rng.uniform(0.6, 0.78)
     room = np.where(depth < horizon, rng.uniform(165, 200) - 30 * depth, rng.uniform(70, 100) + 40 * depth)
-    canvas = Image.fromarray(np.repeat(room.astype(np.uint8)[:, None], side, axis=1))
+    canvas = Image.fromarray(room.astype(np.uint8)[:, None]).resize((side, side), Image.Resampling.NEAREST)
     for region, *box in scene_layout(number):
         {FACE: _face, BODY: _body}.get(int(region), _object)(_Pen(canvas, *box), rng)
     return np.asarray(canvas.reduce(_OVERSAMPLING))

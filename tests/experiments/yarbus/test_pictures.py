@@ -100,7 +100,7 @@ def test_missing_cut_short_and_ambiguous_files_are_named(folder):
 
 
 def test_fixations_are_dots_and_saccades_lines():
-    drawn = draw_scan_path(np.zeros((50, 100), np.uint8), (20, 10), np.array([[-5, 2.5], [5, 2.5]]))
+    drawn = draw_scan_path(np.zeros((500, 1000), np.uint8), (20, 10), np.array([[-5, 2.5], [5, 2.5]]))
     assert drawn.shape == (400, 800, 3)
     assert [tuple(drawn[100, x]) for x in (200, 400, 600, 700)] == [DOT, LINE, DOT, (0, 0, 0)]
     assert not drawn[110:].any()
