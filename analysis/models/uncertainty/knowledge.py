@@ -30,7 +30,7 @@ class GlobalMaps:
 
     def __init__(self, edgelets: Edgelets, x: np.ndarray, y: np.ndarray) -> None:
         self.x, self.y = x, y
-        farthest = sum(np.maximum(own - axis[0], axis[-1] - own) ** 2 for own, axis in zip(edgelets, (x, y)))
+        farthest = np.add(*(np.maximum(own - axis[0], axis[-1] - own) ** 2 for own, axis in zip(edgelets, (x, y))))
         packed, self._sizes = _neighbours(*edgelets, pooling_radius(np.sqrt(farthest)))
         packed.sort(axis=1)
         self._joining = packed
@@ -42,7 +42,7 @@ class GlobalMaps:
         uncertain, starts, weights, mean_logs = _running_sums(known, logs, self._joining, self._sizes)
         bits = np.subtract(np.log2(weights, out=weights), mean_logs, out=weights)
         after = _looked_up(bits, starts, self._last, uncertain)
-        return Map(self.x, self.y, -np.vdot(known, logs) - after.reshape(len(self.y), len(self.x)))
+        return Map(self.x, self.y, -float(np.vdot(known, logs)) - after.reshape(len(self.y), len(self.x)))
 
 
 @njit(cache=True, error_model="numpy")

@@ -49,7 +49,7 @@ def built_in_objects() -> tuple[Image.Image, ...]:
 def object_from(cover: np.ndarray) -> Image.Image:
     """The largest thing drawn (0-255), filled in, at the standard size in the middle of the canvas."""
     corners = _OVERSAMPLING * (geometry.scaled(traced(np.pad(cover, 1)), _OBJECT_DIAGONAL) + CANVAS / 2)
-    canvas = Image.new("L", (_OVERSAMPLING * CANVAS,) * 2)
+    canvas = Image.new("L", (_OVERSAMPLING * CANVAS, _OVERSAMPLING * CANVAS))
     ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=255)
     # A soft edge lets the outline run between pixels, so that its orientations show no staircase.
     return canvas.reduce(_OVERSAMPLING).filter(ImageFilter.GaussianBlur(1))
