@@ -83,7 +83,8 @@ class RunWriter:
             draft = self.folder / f".{name}"
             _write_new(draft, gzip.compress(content.getbuffer(), 1, mtime=0), durable=self._durable)
             put_in_place(draft, path)
-            sync_folder(path.parent)
+            if self._durable:
+                sync_folder(path.parent)
         return name
 
     def close(self) -> None:

@@ -34,12 +34,12 @@ class Model(Protocol):
         ...
 
 
-def check_model(name: str, options: Mapping[str, Any]) -> None:
+def check_model(name: str, given: Mapping[str, Any]) -> None:
     from .options import option_faults
 
     if name not in MODELS:
         raise DataError(f"There is no model called {name!r}. The models are: {', '.join(MODELS)}")
-    if faults := [fault for _, fault in option_faults(name, options)]:
+    if faults := [fault for _, fault in option_faults(name, given)]:
         raise DataError("\n".join([*faults, "`--set NAME=VALUE` changes an option, and `--set NAME=null` removes it."]))
 
 

@@ -13,6 +13,7 @@ from ...session import FIRST_COLUMNS
 from .. import GAZE_MEASURES
 
 MOST_LEVELS = 12
+FIRST_SACCADE = re.compile(r".+_first_(latency|amplitude|landing_[xy])")
 
 _BOOKKEEPING = re.compile(
     r"(trial|block|session)_?(id|index|n|no|nr|num|number)?|index|eye|.*(_onset|_recycled)_?", re.I
@@ -62,7 +63,7 @@ def guessed(trials: pd.DataFrame) -> dict[str, list[str]]:
         values, own = trials[name], trials[name].groupby(trials.participant)
         if _BOOKKEEPING.fullmatch(name) or own.nunique().max() < 2 or _runs_on(values, trials):
             continue
-        is_outcome = _ACCURACY.fullmatch(name) or _RESPONSE.fullmatch(name)
+        is_outcome = _ACCURACY.fullmatch(name) or _RESPONSE.fullmatch(name) or FIRST_SACCADE.fullmatch(name)
         if not is_outcome and values.nunique() <= min(MOST_LEVELS, own.count().max() / 2):
             factors.append(name)
         elif pd.to_numeric(values, errors="coerce").count():

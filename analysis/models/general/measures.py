@@ -11,7 +11,9 @@ import pandas as pd
 from ...events import detect_events
 from ...session import Gaze, Session
 from .. import GAZE_MEASURES, Tables
+from .columns import FIRST_SACCADE
 
+SMALLEST_RESPONSE = 1.5  # deg, as for a paradigm's `first_latency`
 _GAZE_UNITS = dict(zip(GAZE_MEASURES, ("", "deg", "ms")))
 
 
@@ -22,15 +24,17 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
         trials = trials.assign(phase="main")
     trials = trials[trials.valid & ~trials.practice]
     wanted = set(trials.attempt)
-    gaze = [_gaze_measures(each) for each in session.gaze() if each.attempt in wanted]
-    trials = trials.merge(
-        pd.DataFrame(gaze, columns=["attempt", *GAZE_MEASURES]), "left", "attempt", suffixes=("", "_offline")
-    )
+    # An import has no online measures, so it gets the first saccade of each state that its mapping names.
+    states = dict(list(session.states.groupby("attempt"))) if "recording" in session.meta else {}
+    rows = [_gaze_measures(each, states.get(each.attempt)) for each in session.gaze() if each.attempt in wanted]
+    gaze = pd.DataFrame(rows) if rows else pd.DataFrame(columns=["attempt", *GAZE_MEASURES])
+    trials = trials.merge(gaze, "left", "attempt", suffixes=("", "_offline"))
+    firsts = {name: "ms" if name.endswith("latency") else "deg" for name in gaze if FIRST_SACCADE.fullmatch(name)}
     phases = {name: spec for name, spec in (paradigm.get("phases") or {"main": paradigm}).items() if "trial" in spec}
-    roles, units = [], _GAZE_UNITS | (session.meta.get("units") or {})
+    roles, units = [], _GAZE_UNITS | firsts | (session.meta.get("units") or {})
     for phase, spec in phases.items():
         roles += [(phase, "factors", name) for name in _factors(paradigm, spec)]
-        roles += [(phase, "measures", name) for name in [*spec.get("record", ()), *GAZE_MEASURES]]
+        roles += [(phase, "measures", name) for name in [*spec.get("record", ()), *firsts, *GAZE_MEASURES]]
     for name, staircase in (paradigm.get("staircases") or {}).items():
         roles += [("", f"{staircase.get('scale', 'linear')} staircase", name)]
         if staircase.get("per") in list(trials):
@@ -72,8 +76,18 @@ def _origin(name: str, written: Mapping[str, str]) -> str:
     return " ".join(written[each] for each in names if each in written)
 
 
-def _gaze_measures(gaze: Gaze) -> tuple[int, float, float, float]:
+def _gaze_measures(gaze: Gaze, states: pd.DataFrame | None) -> dict[str, float]:
     events = detect_events(gaze.time, gaze.x, gaze.y)
     saccades, fixations = events[events.kind == "saccade"], events[events.kind == "fixation"]
-    known = np.isfinite(gaze.x).any()
-    return (gaze.attempt, len(saccades) if known else np.nan, saccades.amplitude.mean(), fixations.duration.mean())
+    values = (
+        len(saccades) if np.isfinite(gaze.x).any() else np.nan,
+        saccades.amplitude.mean(),
+        fixations.duration.mean(),
+    )
+    row = {"attempt": gaze.attempt, **dict(zip(GAZE_MEASURES, values))}
+    for state, start, end in [] if states is None else states[["state", "start", "end"]].to_numpy():
+        found = saccades[saccades.start.between(start, end) & (saccades.amplitude > SMALLEST_RESPONSE)]
+        for onset, amplitude, x, y in found[["start", "amplitude", "end_x", "end_y"]].to_numpy()[:1]:
+            first = {"latency": onset - start, "amplitude": amplitude, "landing_x": x, "landing_y": y}
+            row |= {f"{state}_first_{name}": value for name, value in first.items()}
+    return row

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from ...errors import DataError
 from ...report import Report, TooLittleData
 from .. import Tables
 from .anova import report_tests
@@ -25,7 +24,9 @@ def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other:
     trials, roles = tables["measured"], tables["roles"].drop_duplicates()
     known = tables["columns"].groupby("name").last()
     columns = Columns(known.unit.dropna().to_dict(), known.origin.to_dict())
-    _check(options, trials, report)
+    for role, names in options.items():
+        for name in (name for name in names if not stored([name], trials)):
+            report.notice(f"{name} is named among the {role}, but no valid trial has a value for it.")
     report.data("measures", trials)
     several = trials.phase.nunique() > 1
     for phase, rows in trials.groupby("phase", sort=False):
@@ -41,16 +42,6 @@ def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other:
     for _, role, name in roles[roles.role.str.endswith("staircase") & roles.name.isin(trials.columns)].to_numpy():
         own = trials[trials.groupby("phase")[name].transform("nunique") > 1]
         report_staircase(report, own, name, columns, tracks.get(name, "track"), log=role.startswith("log"))
-
-
-def _check(options: Mapping[str, Any], trials: pd.DataFrame, report: Report) -> None:
-    for key, names in options.items():
-        if key not in _ROLES:
-            raise DataError(f"The general analysis has no option {key!r}. It has {' and '.join(_ROLES)}")
-        if not isinstance(names, list):
-            raise DataError(f"The general analysis needs {key} as a list, such as [{names}]")
-        for name in (name for name in names if not stored([name], trials)):
-            report.notice(f"{name} is named among the {key}, but no valid trial has a value for it.")
 
 
 def _chosen(

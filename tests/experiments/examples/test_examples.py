@@ -41,7 +41,7 @@ def test_counts_timings_and_what_the_observer_did(study):
         assert (latency.loc["anti"] - latency.loc["pro"]).mean() == pytest.approx(70, abs=20)
         assert valid.groupby("task").correct.mean().to_dict() == pytest.approx({"pro": 1, "anti": 0.8}, abs=0.1)
         right = valid.query("correct == 1").groupby(["task", "fixation"]).latency.mean()
-        assert list(means.loc["correct_latency", "mean"]) == pytest.approx(list(right))
+        assert list(means.loc["correct_latency", "mean"]) == pytest.approx(list(right[["pro", "anti"]]))
     elif name == "double-step":
         assert list(means.loc["final_position", "mean"]) == pytest.approx([8, 10, 12], abs=0.2)
         assert valid.step_delay.between(10, 30).all()

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from publishing import edit_lines, imported, run
 from scipy import stats
 
-from oculab.analysis import DataError, analyse_study
+from oculab.analysis import analyse_study, read_recording
 from oculab.analysis.models.general import measure, summarise
 from oculab.analysis.models.general.directions import unwrapped
 from oculab.analysis.report import Report
+from oculab.runner import import_recordings
 
 
 @pytest.fixture(autouse=True)
@@ -139,9 +140,6 @@ def test_what_has_no_mean_and_what_is_misnamed_are_told():
     notices = said(report)
     assert "key is no number in 2 of 4 trials" in notices and "kye is named among the measures" in notices
     assert report.tables["conditions"]["mean"].tolist() == [2]
-    for options, why in [({"factor": ["key"]}, "no option 'factor'"), ({"factors": "key"}, "as a list")]:
-        with pytest.raises(DataError, match=why):
-            summarised(trials, **options)
 
 
 def test_a_sessions_values_and_positions_are_factors_in_every_phase(tmp_path):
@@ -166,6 +164,17 @@ def test_an_import_without_a_paradigm_has_its_factors_guessed(tmp_path):
     analyse_study(path.parent, tmp_path / "out", jobs=1)
     means = pd.read_csv(tmp_path / "out" / "conditions.csv").query("measure == 'rt'")
     assert dict(zip(means.side, means["mean"])) == {0: 30, 1: 20}
+
+
+def test_an_imports_first_saccades_begin_where_the_trackers_own_do(real_data, tmp_path):
+    file = real_data / "asc" / "mono1000.asc"
+    import_recordings(file, tmp_path / "study", states={"go": "Target_display"})
+    analyse_study(tmp_path / "study", tmp_path / "out", jobs=1)
+    trials, events = pd.read_csv(tmp_path / "out" / "measures.csv"), read_recording(file).events
+    theirs = events[(events.kind == "saccade") & (events.end - events.start > 25)].start
+    latencies = [theirs[theirs > onset].min() - onset for onset in trials.go_onset]
+    assert list(trials.go_first_latency) == pytest.approx(latencies, abs=4) and len(latencies) > 2
+    assert "go_first_latency" in set(pd.read_csv(tmp_path / "out" / "conditions.csv").measure)
 
 
 def test_bookkeeping_is_no_measure_and_a_duplicate_no_factor():
