@@ -167,7 +167,7 @@ def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report
     _overview(report, main, name)
     if len(main.tables["attempts"]):
         load_model(main.model).summarise(main.tables, main.options, report, other.tables if other else None)
-    left_out = [*found.left_out.values(), *["as damaged"] * len(found.damaged)]
+    left_out = [*found.left_out.values(), *["as unusable"] * len(found.damaged)]
     add_methods(report, list(found.metas.values()), main.tables, main.exclusions, left_out)
     return report
 

@@ -14,10 +14,10 @@ import pandas as pd
 
 from . import session_format as layout
 from .errors import DataError
+from .ledger import REJECTIONS, RULES
 from .session import Session, Study, load_session
 from .tables import Column, read_table
 
-RULES, REJECTIONS = "exclusions.csv", "rejections.csv"
 BY_HAND = "rejected by hand"
 
 _RULE_COLUMNS = {
@@ -122,7 +122,7 @@ def _rules(path: Path, study: Study) -> list[Rule]:
     for session in study.sessions:
         with suppress(DataError):  # The analysis names a damaged session, and goes on without it.
             trials = session.trials
-            known |= {name.lower(): name for name in trials if _as_numbers(trials[name]) is not None}
+            known |= {name.lower(): name for name in trials if _has_numbers(trials[name])}
             phases.update(trials.get("phase", ()))
         # As a rule the first session has all that is named, and the others need not be read.
         if measures <= known.keys() and phases.issuperset(table.reindex(columns=["phase"])["phase"].dropna()):
@@ -186,9 +186,10 @@ def _lacks(session: Session, attempt: int) -> bool:
     return False
 
 
-def _as_numbers(column: pd.Series) -> pd.Series | None:
-    kind = pd.api.types.infer_dtype(column, skipna=True)
-    return column.astype(float) if kind in ("floating", "integer", "mixed-integer-float", "boolean", "empty") else None
+def _has_numbers(column: pd.Series) -> bool:
+    return column.name != "participant" and (
+        column.isna().all() or pd.to_numeric(column, errors="coerce").notna().any()
+    )
 
 
 def _with_quality(session: Session, trials: pd.DataFrame, rules: tuple[Rule, ...]) -> pd.DataFrame:
@@ -202,12 +203,10 @@ def _with_quality(session: Session, trials: pd.DataFrame, rules: tuple[Rule, ...
 
 
 def _breaches(rule: Rule, trials: pd.DataFrame) -> list[tuple[int, str]]:
-    """A missing value breaks no rule. A session is judged by its mean over valid trials, or over all for `valid`."""
+    """Only a number can break a rule. A session is judged by its mean over valid trials, or over all for `valid`."""
     if rule.phase:
         trials = trials[trials.reindex(columns=["phase"])["phase"] == rule.phase]
-    values = _as_numbers(trials.reindex(columns=[rule.measure])[rule.measure])
-    if values is None:
-        return []
+    values = pd.to_numeric(trials.reindex(columns=[rule.measure])[rule.measure], errors="coerce").astype(float)
     label = rule.measure
     if rule.scope == "session":
         mean = values.mean() if rule.measure == "valid" else values[trials["valid"]].mean()

@@ -10,7 +10,7 @@ from . import session_format as layout
 from .disk import sync_file
 from .errors import DataError
 
-EXCLUDED = "excluded-participants.jsonl"
+RULES, REJECTIONS, EXCLUDED = "exclusions.csv", "rejections.csv", "excluded-participants.jsonl"
 REAL_SOURCES = ("eyelink", "no-tracker", "imported")
 
 

@@ -35,7 +35,7 @@ class Selection:
         self.metas = {path: meta for path, meta in self.metas.items() if path not in self.left_out}
 
     def skip(self, path: Path, damage: str) -> None:
-        self.notices.append(f"{path.name} is damaged, and was skipped: {damage}")
+        self.notices.append(f"{path.name} cannot be used, and was skipped: {damage}")
         self.damaged[path] = damage
         self.metas.pop(path, None)
 

@@ -5,8 +5,7 @@ import shutil
 from pathlib import Path
 
 from ..analysis.disk import put_in_place, sync_file
-from ..analysis.exclusions import REJECTIONS, RULES
-from ..analysis.ledger import EXCLUDED
+from ..analysis.ledger import EXCLUDED, REJECTIONS, RULES
 from ..analysis.session_format import META
 from .errors import UserError
 

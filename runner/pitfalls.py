@@ -9,10 +9,11 @@ from ..analysis.models import GAZE_MEASURES
 from ..analysis.models.options import option_faults
 from .errors import suggestion
 from .language.fields import expressions
+from .language.names import COLUMNS
 from .language.paradigm import Paradigm
 from .language.schema import Phase
 from .language.source import Trail
-from .language.states import State
+from .language.states import END, State
 
 _OF_A_SACCADE = ("origin", "landing", "amplitude", "peak_speed")
 
@@ -45,7 +46,8 @@ def _check_analysis(paradigm: Paradigm) -> None:
     options = spec.analysis.model_extra or {}
     faults = dict(option_faults(spec.analysis.model, options))
     recorded = {name for phase in paradigm.phases.values() for name in phase.names.columns}
-    recorded |= {*GAZE_MEASURES, "block", "session", "trial"}
+    recorded |= {f"{state}_onset" for phase in paradigm.phases.values() for state in (*phase.spec.trial, END)}
+    recorded |= {*GAZE_MEASURES, *COLUMNS, "block", "session", "trial"}
     for key in options.keys() & {"factors", "measures"} - faults.keys():
         if unknown := [name for name in options[key] if name not in recorded and f"{name}_x" not in recorded]:
             advice = suggestion(unknown[0], recorded) if unknown[0] not in spec.define else " Move it to `record`."

@@ -91,7 +91,9 @@ class _Walker:
         for draw, (who, block) in enumerate(islice(cycle(cells), max(len(cells), WALKS))):
             with self.at((*phase.trail, "design")):
                 schedule = Schedule(self.paradigm, [block], who._replace(seed=draw))
-                scope = self._check_stimuli(schedule)
+                for end in ("lowest", "highest") if self.paradigm.spec.staircases else ():
+                    self._check_stimuli(schedule, end)
+                scope = self._check_stimuli(schedule, "start")
                 if draw < WALKS and not self.paradigm.has_faulty_parts:
                     trial = Trial(scope, self._timing, self._picture)
                     durations.append(self._walk(trial))
@@ -113,9 +115,9 @@ class _Walker:
                         cells[key] = who, block._replace(trials=[trial])
         return [cells[key] for key in stream("rehearsal").permutation(list(cells))]
 
-    def _check_stimuli(self, schedule: Schedule) -> Scope:
+    def _check_stimuli(self, schedule: Schedule, staircases_from: str) -> Scope:
         stimuli = self.paradigm.spec.stimuli
-        scope = Scope(self.paradigm, self.paradigm.phases[schedule.block.phase], schedule.next_values())
+        scope = Scope(self.paradigm, self.paradigm.phases[schedule.block.phase], schedule.next_values(staircases_from))
         scope |= {NOTE: self.found.notes.setdefault, BLACK_LEVEL: (self._screen.luminance or {0: 0})[0]}
         generate(scope, schedule.key, self._generated)
         stage = Stage(scope, self._timing.white, self._picture)

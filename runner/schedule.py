@@ -53,13 +53,13 @@ class Schedule:
     def block_scope(self) -> Scope:
         return Scope(self.paradigm, self.paradigm.phases[self.block.phase], self.block.values | self.variables)
 
-    def next_values(self) -> Values:
-        """All that is known of the next attempt, before any generator runs."""
+    def next_values(self, staircases_from: str = "start") -> Values:
+        """All that is known of the next attempt, before any generator runs. A check tries a staircase's ends too."""
         scope = self.block_scope()
         scope |= (values := self.block.trials[self.planned] | {"trial": self.valid_in_block + 1})
         for name, staircase in self.paradigm.spec.staircases.items():
             track = self._staircases.get(_track(name, staircase, scope))
-            scope[name] = values[name] = track["value"] if track else staircase.start(scope)
+            scope[name] = values[name] = track["value"] if track else getattr(staircase, staircases_from)(scope)
             if staircase.per:
                 values[f"{name}_track"] = scope.optional(staircase.per)
         values |= scope.draw(scope.phase.spec.design.draw, *self.key)

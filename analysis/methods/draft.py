@@ -22,7 +22,7 @@ def add_methods(
 ) -> None:
     """`tables` joins each session's `methods_tables`, `attempts` and model tables, in the order of `metas`.
 
-    `left_out` has a reason, such as "as damaged", for each session that is not among them.
+    `left_out` has a reason, such as "as unusable", for each session that is not among them.
     """
     sessions = tables["methods_sessions"]
     options = (metas[0].get("paradigm") or {}).get("analysis") or {}

@@ -250,7 +250,7 @@ class Noise(_Round):
 
     type: Literal["noise"]
     contrast: Number
-    """Michelson contrast between the lightest and the darkest tone, from 0 to 1."""
+    """Michelson contrast between the lightest and the darkest tone: at most 1, or less on a light background."""
     tones: Number = given(3)
     """How many tones."""
     grain: Angle = given("0.1 deg")
@@ -269,7 +269,7 @@ class Gabor(_Round):
     frequency: PerAngle
     """Cycles per degree."""
     contrast: Number = given(1)
-    """Michelson contrast, from 0 to 1."""
+    """Michelson contrast: at most 1, or less on a light background."""
     phase: Angle = given(0)
     """At 0, the centre is light."""
     sigma: Angle | None = None

@@ -177,7 +177,7 @@ def test_sessions_that_were_left_out_are_counted_by_reason(double, tmp_path):
     set_excluded(study, "b", "withdrew")
     (study / "sub-c_ses-1" / "session.json").write_text("{")
     page = analyse_study(study, tmp_path / "out", jobs=1).report.read_text(encoding="utf-8")
-    assert "Left out as excluded (withdrew): 1 further session. Left out as damaged: 1 further session." in page
+    assert "Left out as excluded (withdrew): 1 further session. Left out as unusable: 1 further session." in page
 
 
 def words(name):

@@ -183,6 +183,14 @@ def test_a_damaged_session_keeps_no_other_from_its_report(tmp_path):
     assert (tmp_path / "quality" / "sub-2" / "report.html").exists()
 
 
+def test_a_word_in_a_column_hides_no_number_from_a_rule(session):
+    (session.path.parent / "exclusions.csv").write_text("rule,measure,below\nearly,latency,120\n")
+    path = session.path / "run-1" / "trials.jsonl"
+    path.write_text(path.read_text().replace('"latency": 50', '"latency": "timeout", "was": 50', 1))
+    _, excluded = read_exclusions(load_study(session.path)).apply(load_session(session.path))
+    assert excluded["reason"].tolist() == ["latency is 100"]
+
+
 def test_a_session_rule_excludes_all_its_trials(session):
     (session.path.parent / "exclusions.csv").write_text("rule,measure,below,scope\nfew,valid,0.7,session\n")
     kept, _ = read_exclusions(load_study(session.path)).apply(session)

@@ -4,24 +4,18 @@ Each name loads on first use: a running experiment imports this package for its 
 no classifier or figure.
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_MODULES = {
-    "decode": "decoding",
-    "paper_features": "features",
-    "further_features": "features",
-    "agreement": "ratings",
-    "image_subsets": "ratings",
-    "judge_accuracy": "judges",
-    "simulate_features": "power",
-    "measure": "measures",
-    "summarise": "study_report",
-    "fit_table": "decoding_report",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "decoding": ["decode"],
+        "decoding_report": ["fit_table"],
+        "features": ["paper_features", "further_features"],
+        "judges": ["judge_accuracy"],
+        "measures": ["measure"],
+        "power": ["simulate_features"],
+        "ratings": ["agreement", "image_subsets"],
+        "study_report": ["summarise"],
+    },
+)

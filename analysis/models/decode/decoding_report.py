@@ -8,6 +8,7 @@ import pandas as pd
 from ...errors import DataError
 from ...report import Report, TooLittleData
 from ...tables import Column, read_table
+from ..marks import MARKS, marked_out
 from . import figures
 from .decoding import Decoding, decode_all, feature_columns
 from .design import KEYS, codes
@@ -18,10 +19,14 @@ _MOST_CLASSES_DRAWN = 200
 
 def fit_table(path: Path, report: Report) -> None:
     table = read_table(path, dict.fromkeys(KEYS, Column("text")), features=True)
+    out = marked_out(table) != ""
+    table = table.loc[~out, [name for name in table if name.lower() not in MARKS]]
     features = feature_columns(table)
     if not features:
         raise DataError(f"{path} has no numeric feature column beside {', '.join(table.columns)}")
     report.section("Data")
+    if out.any():
+        report.notice(f"Left out as invalid, practice or excluded: {out.sum()} of {len(out)} rows.")
     report.text(f"Features: {', '.join(features)}.")
     if ignored := [name for name in table if name not in (*KEYS, *features)]:
         reasons = "text, empty, a trial's place in the study, or fixed by the task, image or participant"

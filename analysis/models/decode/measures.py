@@ -34,11 +34,7 @@ class Viewing(NamedTuple):
 
 def measure(session: Session, options: Mapping[str, Any]) -> Tables:
     measures = {"viewing": _measure_viewing, "rating": _measure_rating, "judges": _measure_judges}
-    if unknown := set(options) - {"study"}:
-        raise DataError(f"The decode model has no option {min(unknown)!r}. Its one option is study")
-    if (study := options.get("study", "viewing")) not in measures:
-        raise DataError(f"The decode model's study is {study!r}, not one of {', '.join(measures)}")
-    return measures[study](session)
+    return measures[options.get("study", "viewing")](session)
 
 
 def real_trials(session: Session, *columns: str) -> pd.DataFrame:

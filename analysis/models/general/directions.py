@@ -14,11 +14,10 @@ WIDEST_TESTED = 135  # deg between the means of conditions. Near 180, a differen
 def wraps(values: pd.Series, columns: Columns) -> bool:
     """Whether these are directions that may lie on both sides of the wrap."""
     name = str(values.name)
-    said = re.search(r"\b(direction|wrap)\s*\(", columns.origins.get(name, "")) or name.lower().endswith(
-        ("angle", "direction")
-    )
-    is_angle = columns.units.get(name, "deg") == "deg" and values.abs().max() <= 360
-    return bool(said and is_angle and values.max() - values.min() > 180)
+    unit = columns.units.get(name)
+    by_name = name.lower().endswith(("angle", "direction")) and unit in ("deg", None)
+    by_origin = unit == "deg" and re.search(r"\b(direction|wrap)\s*\(", columns.origins.get(name, ""))
+    return bool((by_name or by_origin) and values.abs().max() <= 360 and values.max() - values.min() > 180)
 
 
 def unwrapped(values: pd.Series, conditions: pd.Series) -> tuple[pd.Series, bool]:

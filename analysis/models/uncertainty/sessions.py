@@ -15,15 +15,9 @@ from .scoring import Viewing, aligned, score_viewings
 
 # What the paradigm must record. The shape is on the screen from `preview` until `test`.
 NEEDED = ["studied", "shape_x", "marker_x", "level", "correct", "preview_onset", "test_onset"]
-EVENT_OPTIONS = ("saccade_speed", "fixation_speed", "window", "merge_distance")
 
 
 def measure_session(session: Session, options: Mapping[str, Any]) -> Tables:
-    for name, value in options.items():
-        if name not in EVENT_OPTIONS:
-            raise DataError(f"The uncertainty model has no option {name!r}: only {', '.join(EVENT_OPTIONS)}")
-        if not isinstance(value, int | float) or not 0 <= value < np.inf:
-            raise DataError(f"The uncertainty model's {name} must be a number from 0 up, not {value!r}")
     trials = session.trials[session.trials.valid & ~session.trials.practice]
     missing = [name for name in NEEDED if name not in trials]
     if missing and len(trials):

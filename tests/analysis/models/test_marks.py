@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from oculab.analysis import DataError, fit_table
 from oculab.analysis.models.marks import marked_out
 from oculab.analysis.models.mixture import fit_weights
 from oculab.analysis.models.mixture.trials import read_trials
@@ -18,6 +20,8 @@ def test_each_way_of_marking_a_trial_is_read():
         }
     )
     assert list(marked_out(trials) != "") == [False, True, True, False, True, True, False]
+    with pytest.raises(DataError, match="Row 0, column valid: expected true or false"):
+        marked_out(pd.DataFrame({"valid": ["invalid"]}))
 
 
 def test_marked_saccades_change_no_weight(tmp_path):
@@ -35,3 +39,13 @@ def test_a_marked_choice_teaches_without_counting_and_practice_does_neither(tmp_
     rows = ["p,A,B,1,True,True", "p,A,B,1,True,False", "p,B,A,0,False,False", "p,A,B,,False,False"]
     (tmp_path / "t.csv").write_text("\n".join(["participant,chosen,unchosen,reward,valid,practice", *rows]))
     assert read_choices(tmp_path / "t.csv")[["chosen", "counted"]].values.tolist() == [["A", 1], ["B", 0]]
+
+
+def test_decoding_takes_no_marked_row_and_no_mark_as_a_feature(tmp_path):
+    cells = [(f"p{who}", f"i{image}", "ab"[(who + image) % 2]) for who in range(4) for image in range(8)]
+    table = pd.DataFrame(cells, columns=["participant", "image", "task"])
+    table.assign(size=np.random.default_rng(1).random(32), valid=[0, 0, *[1] * 30]).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    page = fit_table("decode", tmp_path / "t.csv", tmp_path / "out").read_text(encoding="utf-8")
+    assert "Features: size." in page and "2 of 32 rows" in page

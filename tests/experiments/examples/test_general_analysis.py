@@ -10,7 +10,8 @@ from scipy import stats
 
 from oculab.analysis import analyse_study, read_recording
 from oculab.analysis.models.general import measure, summarise
-from oculab.analysis.models.general.directions import unwrapped
+from oculab.analysis.models.general.columns import Columns
+from oculab.analysis.models.general.directions import unwrapped, wraps
 from oculab.analysis.report import Report
 from oculab.runner import import_recordings
 
@@ -227,3 +228,9 @@ def test_directions_are_tested_across_the_wrap_but_not_round_the_circle():
     assert list(apart.tables["conditions"]["mean"]) == pytest.approx([0, 180], abs=3) and "tests" not in apart.tables
     pooled = summarised(trials, factors=[], measures=["angle"])
     assert "conditions" not in pooled.tables and "points to no one side" in said(pooled)
+
+
+def test_a_number_that_only_depends_on_a_direction_is_averaged_plainly():
+    columns = Columns({}, {"points": "250 if abs(wrap(direction(go.landing))) < 90 deg else 0"})
+    assert not wraps(pd.Series([0, 250], name="points"), columns)
+    assert wraps(pd.Series([0, 250], name="points"), Columns({"points": "deg"}, columns.origins))

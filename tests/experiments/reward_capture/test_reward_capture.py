@@ -9,7 +9,6 @@ from support import oculab, screenshots
 
 from oculab.analysis import load_session, load_study
 from oculab.analysis.batch import analyse_study
-from oculab.analysis.errors import DataError
 from oculab.analysis.models import qlearning
 from oculab.analysis.report import Report
 from oculab.runner.language.paradigm import load_paradigm
@@ -230,14 +229,12 @@ def test_a_participant_who_is_wholly_excluded_is_in_no_table(session):
     assert all(table.empty for table in report.tables.values())
 
 
-def test_a_participant_at_chance_is_left_out_and_options_are_checked(session):
+def test_a_participant_at_chance_is_left_out(session):
     tables, report = qlearning.measure(session, {}), Report("")
     tables["searches"]["correct"] = np.arange(120) % 2 == 0
     qlearning.summarise(tables, {}, report, None)
     assert "left out of everything below: p1 (search)" in str(report.parts)
     assert list(report.tables) == ["chance_levels"]
-    with pytest.raises(DataError, match="sd_bound: Extra inputs"):
-        qlearning.summarise(tables, {"sd_bound": [1, 1.5]}, report, None)
 
 
 @pytest.mark.window

@@ -11,8 +11,7 @@ from support import oculab
 
 from oculab.analysis import load_study
 from oculab.analysis.errors import DataError
-from oculab.analysis.exclusions import REJECTIONS
-from oculab.analysis.ledger import set_excluded
+from oculab.analysis.ledger import REJECTIONS, set_excluded
 from oculab.analysis.models import decode
 from oculab.analysis.models.decode import viewing
 from oculab.analysis.models.decode.measures import viewings

@@ -301,3 +301,8 @@ def test_a_screen_whose_size_does_not_fit_its_pixels_is_refused(tmp_path):
     screen = "{resolution: [1920, 1080], width: 53 cm, height: 53 cm, distance: 60 cm, refresh: 60 Hz}"
     ((_, message),) = problems(tmp_path, GOOD + f"apparatus: {{screen: {screen}}}")
     assert "not the shape of 1920 by 1080 pixels" in message
+
+
+def test_a_staircase_that_could_climb_to_an_impossible_stimulus_is_refused_beforehand(tmp_path):
+    ((_, message),) = problems(tmp_path, "extends: contrast-threshold\nbackground: grey(0.7)")
+    assert "has contrast 1, and this background allows 0.43" in message

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from oculab.analysis.errors import DataError
 from oculab.analysis.models import uncertainty
 from oculab.analysis.models.uncertainty import roc
 from oculab.analysis.models.uncertainty.bias import centroid_weight
@@ -224,8 +223,6 @@ def test_too_little_data_is_stated(tmp_path, outlines, count, changes, statement
     assert "strategy" not in report.tables
 
 
-def test_options_are_checked(tmp_path, outlines):
+def test_an_option_reaches_the_detector(tmp_path, outlines):
     session = recorded(tmp_path / "a", outlines[:1])
     assert len(uncertainty.measure(session, {"merge_distance": 6})["fixations"]) < 5
-    with pytest.raises(DataError, match="no option 'speed'"):
-        uncertainty.measure(session, {"speed": 30})
