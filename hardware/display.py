@@ -43,6 +43,10 @@ class Display:
     def draw(self, scene: Scene) -> None:
         """Fill the back buffer, and return when the GPU has finished."""
 
+    def redraw(self, scene: Scene) -> None:
+        """The same, when the back buffer still holds what `draw` put there."""
+        self.draw(scene)
+
     def swap(self) -> float:
         """Show the back buffer, wait for the refresh, and return its time."""
         self._last_blank = self._blank_after(self.clock.now())

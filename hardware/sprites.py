@@ -18,6 +18,8 @@ from .speaker import Speaker
 
 class Sprite:
     stimulus: Any
+    box: np.ndarray | None = None
+    """Its bottom left and top right corner, in pixels from the centre, where they are known."""
 
     def __init__(self, window: Any, screen: Screen, projection: Projection) -> None:
         self._window, self._screen, self._projection = window, screen, projection
@@ -73,7 +75,8 @@ class RasterSprite(Sprite):
 
     def _place(self, item: Item) -> None:
         quad = self._projection.place(corners(self._width, self._height, item.turn), item.at)
-        self.stimulus.vertices = _pairs(quad)
+        self.stimulus.vertices = points = _pairs(quad)
+        self.box = np.array([points.min(axis=0), points.max(axis=0)])
         _ = self.stimulus.verticesPix  # Only reading this makes PsychoPy rebuild its display list.
 
 

@@ -25,6 +25,7 @@ from .scene import Scene
 from .sprites import Sprite, make_sprite
 from .window_input import WindowInput
 
+MOST_RUBBED_OUT = 4
 REFOCUS = 300.0  # ms between tries to take the focus back
 
 
@@ -70,6 +71,22 @@ class Window(Display):
             self._background = scene.background
             self.psychopy.setColor(to_levels(scene.background, self.screen).tolist(), "rgb255", log=False)
         self.psychopy.clearBuffer()
+        self._draw_items(scene)
+
+    def redraw(self, scene: Scene) -> None:
+        """Rubbing out a few stimuli is quicker than clearing the screen."""
+        boxes = [sprite.box for sprite in self._drawn if sprite.box is not None]
+        if scene.background != self._background or not len(self._drawn) == len(boxes) <= MOST_RUBBED_OUT:
+            return self.draw(scene)
+        whole, centre = self.psychopy.frameBufferSize, np.divide(self.screen.resolution, 2)
+        for box in boxes:
+            low, high = np.clip((box + centre) * whole / self.screen.resolution + [[-2], [2]], 0, whole)
+            self.psychopy.scissor = [*low, *(high - low)]
+            self.psychopy.clearBuffer()
+        self.psychopy.scissor = [0, 0, *whole]
+        return self._draw_items(scene)
+
+    def _draw_items(self, scene: Scene) -> None:
         self._drawn = []
         for item in scene.items:
             if not item.opacity:

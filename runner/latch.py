@@ -1,6 +1,6 @@
 """How late the frame loop dares to wait for gaze."""
 
-from collections import deque
+from collections import defaultdict, deque
 
 
 class Latch:
@@ -11,15 +11,16 @@ class Latch:
     def __init__(self, least: float, period: float) -> None:
         self._least, self._most = least, period / 2
         self._allowance = least
-        self._draws: deque[float] = deque([0.0], maxlen=8)
+        self._draws: dict[str | None, deque[float]] = defaultdict(lambda: deque([0.0], maxlen=8))
 
-    @property
-    def margin(self) -> float:
-        # The second slowest of the last draws: one hiccup should not cost the next eight refreshes.
-        return sorted(self._draws)[-2:][0] + self._allowance
+    def margin(self, state: str) -> float:
+        """What gaze made this state draw before is the best guide, and until then any drawing."""
+        draws = self._draws[state if len(self._draws[state]) > 2 else None]
+        # The second slowest: one hiccup should not cost the next eight refreshes.
+        return sorted(draws)[-2:][0] + self._allowance
 
-    def drew(self, duration: float) -> None:
-        self._draws.append(duration)
+    def drew(self, duration: float, late_in: str | None = None) -> None:
+        self._draws[late_in].append(duration)
 
     def swapped(self, *, missed: bool) -> None:
         changed = self._allowance + (self.BACK_OFF if missed else -self.RECOVERY)

@@ -66,12 +66,12 @@ class FrameLoop:
             trial.shown(time, missed)
             last, on_screen = time, scene
 
-    def draw(self, scene: Scene, trial: Trial | None) -> None:
+    def draw(self, scene: Scene, trial: Trial | None, late_in: str | None = None, *, again: bool = False) -> None:
         for watcher in self.watchers:
             scene = watcher.decorate(scene, trial)
         began = self.display.clock.now()
-        self.display.draw(scene)
-        self._latch.drew(self.display.clock.now() - began)
+        (self.display.redraw if again else self.display.draw)(scene)
+        self._latch.drew(self.display.clock.now() - began, late_in)
 
     def inputs(self) -> list[Input]:
         """The participant's new events. The operator's keys go to `requests`."""
@@ -86,16 +86,16 @@ class FrameLoop:
         return events and [event for event in events if event.kind != "key" or event.key not in keys.OPERATOR_KEYS]
 
     def _draw_late(self, trial: Trial, recording: Recording, blank: float) -> None:
-        drawn = None
+        drawn, state = None, trial.visit.name
         if not trial.follows_gaze:
             self.draw(drawn := trial.scene(), trial)
-        deadline = blank - self._latch.margin
+        deadline = blank - self._latch.margin(state)
         while self.display.clock.step_toward(deadline):
             self._poll(trial, recording)
             if drawn and trial.scene() is not drawn:
                 break
         if trial.scene() is not drawn:
-            self.draw(trial.scene(), trial)
+            self.draw(trial.scene(), trial, state, again=drawn is not None)
 
     def _poll(self, trial: Trial, recording: Recording) -> None:
         samples = self.tracker.samples()

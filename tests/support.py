@@ -70,16 +70,21 @@ def _take_screenshots(paradigm, folder, overrides, trials, refreshes):
     window = Window(screen_for(paradigm, rig), Clock())
 
     class Camera(Watcher):
+        last = None
+
         def before_trial(self, trial, schedule):
             self.attempt = schedule.attempts + 1
 
         def refreshed(self, trial, time, new_state):
             self.count = 1 if new_state else self.count + 1
             if self.count <= refreshes and not trial.scope["practice"]:
+                window.draw(self.last or trial.scene())
+                window.redraw(trial.scene())  # As after a saccade. It must leave no trace of the scene before.
+                redrawn, self.last = window.psychopy._getFrame(buffer="back"), trial.scene()
                 window.draw(trial.scene())
-                window.draw(trial.scene())  # As in a session: what was drawn twice must still move.
+                assert (picture := window.psychopy._getFrame(buffer="back")) == redrawn
                 path = Path(folder) / f"{self.attempt}-{len(taken)}-{trial.visit.name}.png"
-                window.psychopy._getFrame(buffer="back").save(path, compress_level=1)
+                picture.save(path, compress_level=1)
                 window.swap()
                 taken.append([self.attempt, trial.visit.name, time, str(path)])
 
