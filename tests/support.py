@@ -82,7 +82,8 @@ def _take_screenshots(paradigm, folder, overrides, trials, refreshes):
                 window.redraw(trial.scene())  # As after a saccade. It must leave no trace of the scene before.
                 redrawn, self.last = window.psychopy._getFrame(buffer="back"), trial.scene()
                 window.draw(trial.scene())
-                assert (picture := window.psychopy._getFrame(buffer="back")) == redrawn
+                picture = window.psychopy._getFrame(buffer="back")
+                assert picture == redrawn
                 path = Path(folder) / f"{self.attempt}-{len(taken)}-{trial.visit.name}.png"
                 picture.save(path, compress_level=1)
                 window.swap()

@@ -25,7 +25,9 @@ def condition_tests(means: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     ends = contrasts.iloc[1]
     trend = {"test": "linear trend", "n": len(means), "F": ends.t**2, "df1": 1, "df2": ends.df, "p": ends.p}
     anova = {"test": "ANOVA", "n": len(means), "note": ends.note}
-    if contrasts.t.notna().any():
+    if len(means) < 3:
+        anova["note"] = "needs three participants"
+    elif contrasts.t.notna().any():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About Mauchly's test on very few participants, which is not used.
             result = pingouin.rm_anova(means.reset_index(drop=True), correction=True).iloc[0]
