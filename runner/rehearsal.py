@@ -220,7 +220,7 @@ class _Walker:
     def _complain(self, trail: Trail, message: str) -> None:
         if trail not in self._complained:
             self._complained.add(trail)
-            self.paradigm.source.complain(trail, message[0].upper() + message[1:] + "." * (message[-1] not in ".?"))
+            self.paradigm.source.complain(trail, message + "." * (message[-1] not in ".?"))
 
 
 def _likely_ways(visit: Visit, period: float) -> Iterator[tuple[Way, float]]:

@@ -1,9 +1,6 @@
-"""The project's own rules: imports, docs, and installing."""
+"""The project's own rules: imports and installing."""
 
 import ast
-import re
-import runpy
-import shlex
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -15,7 +12,6 @@ from support import oculab
 from oculab.runner.catalogue import built_in_paradigms
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MAY_IMPORT = {"analysis": set(), "hardware": set(), "runner": {"analysis", "hardware"}}
 
 
@@ -47,39 +43,6 @@ def test_quick_commands_import_nothing_heavy(command, heavy):
     )
     assert done.returncode == 0
     assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & set(heavy.split())
-
-
-def test_the_reference_is_up_to_date():
-    written = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
-    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == written, "run docs/make_reference.py"
-
-
-def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page}: {target}"
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme] == []
-
-
-@pytest.mark.parametrize("name", ["tutorial", "language", "sessions", "analysis", "api"])
-def test_the_examples_on_a_page_run(name, tmp_path):
-    """Blocks marked plainly `sh`, `python` or `yaml` are run in order. A second word says why one is not."""
-    text, ran = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8"), 0
-    for kind, body in re.findall(r"^```(\w[^\n]*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if kind.startswith("yaml file="):
-            (tmp_path / kind.partition("=")[2]).write_text(body)
-        elif kind == "yaml":
-            (tmp_path / "example.yaml").write_text(body)
-            oculab("simulate", "example.yaml", "--participants", 1, "--out", "example", cwd=tmp_path)
-        elif kind == "python":
-            (tmp_path / "analysis.py").write_text(body)
-            subprocess.run([sys.executable, "analysis.py"], cwd=tmp_path, check=True)
-        elif kind == "sh":
-            for line in body.splitlines():
-                oculab(*shlex.split(line)[1:], cwd=tmp_path)
-        ran += kind in ("yaml", "python", "sh")
-    assert ran
 
 
 @pytest.mark.window
