@@ -1,6 +1,7 @@
 """Analyses a whole study: each session on its own, in parallel and cached, and then the group."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,7 +69,7 @@ def counted_trials(study: str | Path) -> pd.DataFrame:
     found = select_sessions(Path(study))
     if found.damaged or not found.metas:
         raise DataError("\n".join(found.notices))
-    sessions = [Session(path, meta) for path, meta in found.metas.items()]
+    sessions = found.sessions
     exclusions = read_exclusions(Study(Path(study), sessions))
     trials = Study(Path(study), [exclusions.apply(session)[0] for session in sessions]).trials
     return trials[trials.valid & ~trials.practice].reset_index(drop=True)
@@ -101,16 +102,16 @@ class _MeasuredStudy:
         analysis = {"model": self.model, **self.options}
         for meta in self.found.metas.values():
             meta["paradigm"] = (meta.get("paradigm") or {}) | {"analysis": analysis}
-        sessions = [Session(folder, meta) for folder, meta in self.found.metas.items()]
-        self.exclusions = read_exclusions(Study(path, sessions))
-        self._own = {session.path: self.exclusions.of(session) for session in sessions}
-        self._caches = {
-            folder: SessionCache(cache, folder.resolve(), repr((analysis, own))) for folder, own in self._own.items()
-        }
+        self.exclusions = read_exclusions(Study(path, self.found.sessions))
+        self._jobs, self._caches = {}, dict[Path, SessionCache]()
+        for session in self.found.sessions:
+            own, folder = self.exclusions.of(session), session.path.resolve()
+            self._caches[session.path] = entry = SessionCache(cache, folder, repr((analysis, own, session.constants)))
+            self._jobs[session.path] = entry, replace(session, path=folder), own
 
     def measure(self, jobs: int | None, scheduler: str | None, progress: Progress | None) -> None:
         due = [path for path, cache in self._caches.items() if not cache.is_filled]
-        work = [(self._caches[path], self.found.metas[path], self._own[path]) for path in due]
+        work = [self._jobs[path] for path in due]
         for path, damage in zip(due, run_jobs(_measure_session, work, jobs, scheduler, progress)):
             if damage:
                 self.found.skip(path, damage)
@@ -141,12 +142,12 @@ def _analysis(paradigm: Record, changes: Mapping[str, Any]) -> tuple[str, Record
     return model, options
 
 
-def _measure_session(cache: SessionCache, meta: Record, exclusions: Exclusions) -> str | None:
+def _measure_session(cache: SessionCache, stored: Session, exclusions: Exclusions) -> str | None:
     """Fill the cache, or say why the session cannot be used."""
-    options = dict(meta["paradigm"]["analysis"])
+    options = dict(stored.meta["paradigm"]["analysis"])
     model = load_model(options.pop("model"))
     try:
-        session, excluded = exclusions.apply(Session(cache.session, meta))
+        session, excluded = exclusions.apply(replace(stored))  # A copy, so that its tables are not kept.
         tables = model.measure(session, options) if len(session.trials) else {}
         cache.write(tables | methods_tables(session) | {"attempts": session.trials, "excluded_by_rule": excluded})
     except DataError as error:
@@ -184,7 +185,7 @@ def _overview(report: Report, study: _MeasuredStudy, name: str) -> None:
     counted = attempts[~attempts.practice]
     reference = f" It follows {paper}." if (paper := study.found.paradigm.get("reference")) else ""
     report.text(
-        f"Paradigm {name}: {count(attempts.participant.nunique(), 'participant')}, "
+        f"{name}: {count(attempts.participant.nunique(), 'participant')}, "
         f"{count(len(study.found.metas), 'session')}, and {count(counted.valid.sum(), 'valid trial')} "
         f"of {count(len(counted), 'attempt')}, without practice.{reference}"
     )

@@ -19,7 +19,6 @@ LIBRARIES = ("arviz", "matplotlib", "numba", "numpy", "nutpie", "pandas", "pingo
 
 class SessionCache:
     def __init__(self, folder: Path, session: Path, settings: str = "") -> None:
-        self.session = session
         digest = hashlib.sha256(_code_digest() + settings.encode())
         for path in sorted(session.rglob("*")):
             if path.is_file() and not path.name.startswith("."):

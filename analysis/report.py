@@ -66,7 +66,7 @@ class Report:
         try:
             yield
         except TooLittleData as reason:
-            self.notice(f"Not done: {reason}")
+            self.notice(f"Not done: {str(reason).rstrip('.')}.")
 
     def data(self, name: str, table: pd.DataFrame) -> None:
         """Write `name`.csv without showing it."""
@@ -76,13 +76,18 @@ class Report:
         """Write `name`.csv, and show its first rows."""
         self.data(name, table)
         shown = table.head(MOST_ROWS_SHOWN)
-        rows = [[_cell(str(key), value) for key, value in row.items()] for row in shown.to_dict("records")]
+        empty = [key for key, cells in shown.items() if len(cells) and (cells.isna() | cells.isin([""])).all()]
+        shown = shown.drop(columns=empty)
+        whole = [key for key, cells in shown.select_dtypes(float).items() if (cells.dropna() % 1 == 0).all()]
+        rows = [
+            [_cell(str(key), value, key in whole) for key, value in row.items()] for row in shown.to_dict("records")
+        ]
         self.parts.append(
             {
                 "kind": "table",
                 "name": name,
                 "text": caption,
-                "columns": [(str(key), pd.api.types.is_numeric_dtype(table[key])) for key in table],
+                "columns": [(str(key), pd.api.types.is_numeric_dtype(table[key])) for key in shown],
                 "rows": rows,
                 "hidden": len(table) - len(shown),
             }
@@ -145,7 +150,7 @@ def defused(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _cell(column: str, value: Any) -> str:
+def _cell(column: str, value: Any, is_whole: bool) -> str:
     if value is None or value is pd.NA or value != value:
         return "\N{EN DASH}"
     if not isinstance(value, float):
@@ -154,4 +159,4 @@ def _cell(column: str, value: Any) -> str:
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     if column == "r_hat":
         return f"{value:.3f}"
-    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:.0f}" if is_whole or abs(value) >= 99.95 or value == 0 else f"{value:#.3g}"

@@ -11,6 +11,7 @@ from . import session_format as layout
 from .differences import differences
 from .errors import DataError
 from .ledger import REAL_SOURCES, excluded_participants, is_finished
+from .session import Session
 from .session_format import Record
 
 
@@ -28,6 +29,17 @@ class Selection:
         described = [meta for meta in self.metas.values() if meta.get("paradigm")]
         return max(described, key=lambda meta: meta.get("created", ""))["paradigm"] if described else {}
 
+    @property
+    def sessions(self) -> list[Session]:
+        """A parameter that differs between them becomes a column, so that their trials can be told apart."""
+        given = {path: meta.get("parameters") or {} for path, meta in self.metas.items()}
+        names = dict.fromkeys(name for own in given.values() for name in own)
+        varied = [name for name in names if len({repr(own.get(name)) for own in given.values()}) > 1]
+        return [
+            Session(path, meta, constants={name: _cell(given[path].get(name)) for name in varied})
+            for path, meta in self.metas.items()
+        ]
+
     def leave_out(self, paths: list[Path], why: str) -> None:
         if paths:
             self.notices.append(f"Left out {why}: {', '.join(path.name for path in paths)}.")
@@ -38,6 +50,10 @@ class Selection:
         self.notices.append(f"{path.name} cannot be used, and was skipped: {damage}")
         self.damaged[path] = damage
         self.metas.pop(path, None)
+
+
+def _cell(value: Any) -> Any:
+    return str(value) if isinstance(value, list | dict) else value
 
 
 def select_sessions(study: Path) -> Selection:

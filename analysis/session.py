@@ -37,6 +37,8 @@ class Session:
     meta: Record
     excluded: Mapping[int, str] = field(default_factory=dict)
     """Attempts that count as failed although they were stored as valid, with their reasons."""
+    constants: Record = field(default_factory=dict)
+    """Further columns of `.trials`."""
     gaze_notes: list[str] = field(default_factory=list, compare=False)
     """Where the samples of the last pass through `gaze` came from."""
 
@@ -58,6 +60,7 @@ class Session:
     def trials(self) -> pd.DataFrame:
         """One row an attempt, failed ones included."""
         table = pd.DataFrame(self.attempts).drop(columns="engine", errors="ignore")
+        table = table.assign(**{name: value for name, value in self.constants.items() if name not in table})
         table = table.reindex(columns=FIRST_COLUMNS + [name for name in table if name not in FIRST_COLUMNS])
         unfilled = {name: float for name in table if table[name].isna().all()}
         return table.astype(unfilled | {"participant": "str", "practice": bool, "valid": bool, "failure": object})

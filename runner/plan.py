@@ -45,7 +45,7 @@ def make_plan(paradigm: Paradigm, who: Identity) -> list[Block]:
             if (total := total + len(block.trials) + 1) > MOST_TRIALS:
                 raise Mistake(f"a session may have at most {MOST_TRIALS:,} trials")
     if not blocks:
-        raise Mistake("a session has no blocks")
+        raise Mistake(f"session {who.session} has no blocks, since `blocks` comes to 0")
     return blocks
 
 

@@ -74,9 +74,10 @@ def draw_storyboard(paradigm: Paradigm, screen: Screen, seed: int, out: Path) ->
     for phase, (trial, scenes) in scout.found.items():
         panels = _panels(f"{phase}: " * (len(paradigm.phases) > 1), trial, scenes[:-1][:MOST_PANELS], screen)
         design = trial.scope.phase.spec.design
+        listed = design.conditions[0] if isinstance(design.conditions, list) else ()
         levels |= {
             name: scout.rows[phase][name]
-            for name in (*design.per_block, *design.factors, *design.balance)
+            for name in (*design.per_block, *design.factors, *design.balance, *listed)
             if name in scout.rows[phase]
         }
         rows += [panels[start : start + COLUMNS] for start in range(0, len(panels), COLUMNS)]

@@ -59,7 +59,7 @@ def export_bids(
     study: str | Path,
     out: str | Path,
     *,
-    authors: Sequence[str] = (),
+    authors: str | Sequence[str] = (),
     licence: str | None = None,
     dates: bool = False,
     notes: bool = False,
@@ -72,6 +72,7 @@ def export_bids(
     With `overwrite`, the files of an earlier export are replaced, and any others stay.
     """
     study, out = Path(study), Path(out).resolve()
+    authors = [authors] if isinstance(authors, str) else authors
     earlier = _earlier_files(out, overwrite=overwrite)
     found = select_sessions(study)
     if not found.metas:

@@ -286,9 +286,11 @@ class Names:
     def _origins(self, expression: Expression) -> str:
         """A wrong unit is often written far from where it first does harm."""
         found = [
-            f"{name} is {self.kinds[name]} (line {line})" + ": write decimals with a point" * (name in self._commas)
+            f"{name} is {self.kinds[name]} ({f'line {place.line}' if place.line else place.file})"
+            + ": write decimals with a point" * (name in self._commas)
             for name in dict.fromkeys(expression.names)
-            if name in self._trails and name in self.kinds and (line := self._source.place(self._trails[name]).line)
+            if name in self._trails and name in self.kinds
+            for place in [self._source.place(self._trails[name])]
         ]
         return f" Here {'; '.join(found)}." if found else ""
 

@@ -170,7 +170,10 @@ class Observer(Settings):
 
 
 class Wording(Settings):
-    """What Oculab itself tells the participant, for a study in another language."""
+    """What Oculab itself tells the participant, for a study in another language.
+
+    The other pages are `before_practice` and `before_block` in each design, and `goodbye`.
+    """
 
     go_on: str = "Press the space bar to go on."
     """Under each page that waits."""

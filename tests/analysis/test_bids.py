@@ -174,6 +174,11 @@ def test_dates_notes_and_paths_stay_out(lab, double):
             assert not re.search(rb"Maria|2014|\d{4}-\d\d-\d\d", content) and bytes(lab[0].parent) not in content
 
 
+def test_one_authors_name_is_not_taken_for_a_list_of_letters(double, tmp_path):
+    export_bids(double.path.parent, tmp_path / "bids", authors="A. Author", jobs=1)
+    assert json.loads((tmp_path / "bids" / "dataset_description.json").read_bytes())["Authors"] == ["A. Author"]
+
+
 def test_the_command_marks_simulated_data_and_adds_what_is_asked_for(double, tmp_path):
     before, out = everything(double.path), tmp_path / "bids"
     asked = "--dates", "--notes", "--author", "A. Author", "--licence", "CC0"

@@ -54,7 +54,7 @@ def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:
         axes.spines[:].set_visible(True)
         if len(names) <= _MOST_LABELS:
             small = {"fontsize": 6} if len(names) > 6 else {}
-            axes.set_xticks(range(len(names)), names, rotation=90 if small else 0, **small)
+            axes.set_xticks(range(len(names)), names, rotation=90 if small else 30, **small)
             axes.set_yticks(range(len(names)), names, **small)
         if len(names) > 6:
             figure.colorbar(cells, label="% of the row", shrink=0.7)

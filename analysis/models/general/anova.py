@@ -136,4 +136,5 @@ def _anova(scores: pd.DataFrame, name: str, groups: pd.Series | None) -> Iterato
             sources = [name, f"{groups.name} * {name}"]
     for source, row in zip(sources, found.to_dict("records")):
         test = {"participants": len(scores), "df1": row["ddof1"], "df2": row["ddof2"], "epsilon": row.get("eps", 1.0)}
-        yield source, test | {"F": row["F"], "p": row.get("p_GG_corr", row["p_unc"]), "partial_eta2": row["np2"]}
+        f, size = (0.0 if row[name] < 1e-12 else row[name] for name in ("F", "np2"))  # Rounding can go below 0.
+        yield source, test | {"F": f, "p": row.get("p_GG_corr", row["p_unc"]), "partial_eta2": size}

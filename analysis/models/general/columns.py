@@ -1,8 +1,9 @@
 """Which columns of the trials are factors and measures, and how they are labelled."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ...session import FIRST_COLUMNS
 from .. import GAZE_MEASURES
 
 MOST_LEVELS = 12
+POINT, MAPPED = "(point)", "(mapped)"  # The origins of an import's columns.
 FIRST_SACCADE = re.compile(r".+_first_(latency|amplitude|landing_[xy])")
 
 _BOOKKEEPING = re.compile(
@@ -56,7 +58,7 @@ def stored(names: Iterable[str], trials: pd.DataFrame) -> list[str]:
     return [column for column in columns if column in trials and column != "participant" and trials[column].count()]
 
 
-def guessed(trials: pd.DataFrame) -> dict[str, list[str]]:
+def guessed(trials: pd.DataFrame, origins: Mapping[str, str]) -> dict[str, list[str]]:
     """The factors and measures of imported trials, among the variables that vary within a participant."""
     factors, measures = [], []
     for name in trials.columns.difference([*FIRST_COLUMNS, *GAZE_MEASURES], sort=False):
@@ -66,10 +68,10 @@ def guessed(trials: pd.DataFrame) -> dict[str, list[str]]:
         is_outcome = _ACCURACY.fullmatch(name) or _RESPONSE.fullmatch(name) or FIRST_SACCADE.fullmatch(name)
         if not is_outcome and values.nunique() <= min(MOST_LEVELS, own.count().max() / 2):
             factors.append(name)
-        elif pd.to_numeric(values, errors="coerce").count():
+        elif pd.to_numeric(values, errors="coerce").count() and origins.get(name) != POINT:
             measures.append(name)
-    # Of two factors that say the same the first is kept, and words read better than codes.
-    factors.sort(key=lambda name: pd.api.types.is_numeric_dtype(trials[name]))
+    # Of two factors that say the same the first is kept: what the mapping made, or else words before codes.
+    factors.sort(key=lambda name: (origins.get(name) != MAPPED, pd.api.types.is_numeric_dtype(trials[name])))
     return {"factors": factors, "measures": measures + GAZE_MEASURES}
 
 
@@ -80,12 +82,24 @@ def _runs_on(values: pd.Series, trials: pd.DataFrame) -> bool:
     return bool((len(steps) >= 3 and (steps == 1).mean() > 0.8) or (len(steps) >= 8 and (steps > 0).all()))
 
 
+def _follows(trials: pd.DataFrame, name: str, others: list[str]) -> bool:
+    return len(trials[[*others, name]].drop_duplicates()) == len(trials[others].drop_duplicates())
+
+
+def without_items(trials: pd.DataFrame, names: list[str]) -> list[str]:
+    """A trial list's words or pictures are its items, and the categories that they fall into its conditions."""
+    levels = trials[names].nunique(dropna=False)
+    return [
+        name
+        for name in names
+        if not any(1 < levels[other] < levels[name] and _follows(trials, other, [name]) for other in names)
+        or pd.api.types.is_numeric_dtype(trials[name])
+    ]
+
+
 def crossed(report: Report, trials: pd.DataFrame, names: list[str]) -> list[str]:
     """The factors that can be crossed: those with a few levels, which do not follow from each other."""
-
-    def follows(name: str, others: list[str]) -> bool:
-        return len(trials[[*others, name]].drop_duplicates()) == len(trials[others].drop_duplicates())
-
+    follows = partial(_follows, trials)
     kept, dropped = list[str](), list[str]()
     for name in (name for name in names if trials[name].nunique(False) > 1):
         tied = [other for other in kept if follows(name, [other]) or follows(other, [name])]

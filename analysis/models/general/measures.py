@@ -11,7 +11,7 @@ import pandas as pd
 from ...events import detect_events
 from ...session import Gaze, Session
 from .. import GAZE_MEASURES, Tables
-from .columns import FIRST_SACCADE
+from .columns import FIRST_SACCADE, MAPPED, POINT
 
 SMALLEST_RESPONSE = 1.5  # deg, as for a paradigm's `first_latency`
 _GAZE_UNITS = dict(zip(GAZE_MEASURES, ("", "deg", "ms")))
@@ -40,7 +40,11 @@ def measure(session: Session, options: Mapping[str, Any]) -> Tables:
         if staircase.get("per") in list(trials):
             roles += [(name, "track", staircase["per"])]
     written = _definitions(paradigm, phases)
-    columns = [(name, units.get(name) or None, _origin(name, written)) for name in trials]
+    mapping = session.meta.get("recording", {}).get("mapping", {})
+    points = [f"{name}_{part}" for name in mapping.get("points", ()) for part in ("x", "y", "angle")]
+    mapped = dict.fromkeys(points, POINT) | dict.fromkeys(mapping.get("variables", ()), MAPPED)
+    units |= dict.fromkeys(points, "deg")
+    columns = [(name, units.get(name) or None, _origin(name, written) or mapped.get(name, "")) for name in trials]
     return {
         "measured": trials,
         "roles": pd.DataFrame(roles, columns=["within", "role", "name"], dtype=str),

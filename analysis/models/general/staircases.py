@@ -41,4 +41,5 @@ def report_staircase(
         rows = [(*key, *threshold(values, log=log)) for key, values in tracks.items()]
         caption = f"The {'geometric ' * log}mean at the reversals, without the first {DISCARDED_REVERSALS}"
         caption += f", in {unit}" if (unit := columns.units.get(name)) else ""
+        caption += ". It lists the reversals that were used; with under four in all there is no threshold"
         report.table(f"{name}_thresholds", pd.DataFrame(rows, columns=[*keys, "threshold", "reversals"]), caption)

@@ -8,7 +8,7 @@ import pandas as pd
 from ...report import Report, TooLittleData
 from .. import Tables
 from .anova import report_tests
-from .columns import Columns, crossed, guessed, numbers, stored
+from .columns import Columns, crossed, guessed, numbers, stored, without_items
 from .directions import unwrapped, wraps
 from .figures import plot_distributions, plot_means
 from .staircases import report_staircase
@@ -33,7 +33,7 @@ def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other:
         heading, prefix = f": {phase}" * several, f"{phase}_" * several
         means = None
         with report.step(f"Measures by condition{heading}"):
-            factors, values = _chosen(report, rows, roles[roles.within == phase], options)
+            factors, values = _chosen(report, rows, roles[roles.within == phase], options, columns.origins)
             means = _by_condition(report, rows[["participant", *factors]], values, columns, prefix)
         if means:
             with report.step(f"Tests{heading}"):
@@ -45,15 +45,21 @@ def summarise(tables: Tables, options: Mapping[str, Any], report: Report, other:
 
 
 def _chosen(
-    report: Report, trials: pd.DataFrame, roles: pd.DataFrame, options: Mapping[str, Any]
+    report: Report, trials: pd.DataFrame, roles: pd.DataFrame, options: Mapping[str, Any], origins: Mapping[str, str]
 ) -> tuple[list[str], pd.DataFrame]:
     """One phase's factors, and the values of its measures."""
-    default = {role: list(roles.name[roles.role == role]) for role in _ROLES} if len(roles) else guessed(trials)
+    default = (
+        {role: list(roles.name[roles.role == role]) for role in _ROLES} if len(roles) else guessed(trials, origins)
+    )
     if "measures" not in options and (empty := [name for name in default["measures"] if not stored([name], trials)]):
         report.notice(f"No valid trial has a value for {', '.join(empty)}.")
-    factors, measures = (stored(options.get(role, default[role]), trials) for role in _ROLES)
-    if "factors" not in options:
-        factors = [name for name in factors if name not in options.get("measures", ())]
+    # A phase that has none of the named columns keeps its own.
+    named = {
+        role: found for role in _ROLES if (found := stored(options.get(role, ()), trials)) or options.get(role) == []
+    }
+    factors, measures = (named.get(role, stored(default[role], trials)) for role in _ROLES)
+    if "factors" not in named:
+        factors = without_items(trials, [name for name in factors if name not in named.get("measures", ())])
     factors = crossed(report, trials, factors)
     if not len(roles) and "factors" not in options:
         report.text(

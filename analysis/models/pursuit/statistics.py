@@ -167,12 +167,12 @@ def _can_correlate(points: pd.DataFrame, covariates: int = 0) -> bool:
 def compare_studies(this: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     """This study minus the other, for each column of two tables indexed by participant.
 
-    Paired over the participants named in both, if there are two or more; else Welch's test.
+    Paired if both have the same participants. Else Welch's test, so that nobody is dropped.
     """
     rows = []
     for name in this:
         first, second = this[name].dropna(), other[name].dropna()
-        if len(this.index.intersection(other.index)) > 1:
+        if set(this.index) == set(other.index):
             first, second = first.align(second, join="inner")
             row = t_test("paired", first - second)
         elif min(len(first), len(second)) < 2:

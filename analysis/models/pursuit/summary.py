@@ -220,7 +220,7 @@ def _comparison(this: Results, other: Results, report: Report) -> None:
     report.table(
         "comparison",
         statistics.compare_studies(this.by_participant(longest), other.by_participant(longest)),
-        f"Blanks of {longest:g} ms. A name that stands in both studies counts as one person.",
+        f"Blanks of {longest:g} ms. Paired if both studies have the very same IDs, and else by Welch's test.",
     )
 
 

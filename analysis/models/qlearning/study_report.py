@@ -67,7 +67,8 @@ def _report_learning(report: Report, learning: pd.DataFrame, accuracy: pd.DataFr
     with report.figure(
         "Choices of the better option: participants, and the mean with its standard error.", 4.5
     ) as figure:
-        figures.conditions(figure.subplots(), accuracy, "Pair", "Share of choices")
+        figures.conditions(axes := figure.subplots(), accuracy, "Pair", "Share of choices")
+        axes.axhline(0.5, color="grey", linestyle=":", linewidth=1)
     above_chance = pd.DataFrame(t_test(pair, accuracy[pair], 0.5) for pair in accuracy)
     report.table("learning_against_chance", above_chance, "The share of better choices in each pair, against 0.5.")
     report.table("learning_anova", condition_tests(accuracy)[0], "The effect of the pair, from AB to EF.")

@@ -77,7 +77,7 @@ def behaviour(report: Report, levels: pd.DataFrame, fixations: pd.DataFrame) -> 
 
 def fixation_maps(report: Report, fixations: pd.DataFrame) -> None:
     caption = (
-        "Fixations from the shape's centre, mirrored so that the marker is on the right. Red ones first "
+        "Fixations from the shape's centre, mirrored so that the marker is on the right. Orange ones first "
         "find the shape, and blue ones explore it."
     )
     with _panels(report, caption, fixations, "x (deg)", "y (deg)", height=3) as panels:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from oculab.analysis import analyse_study, read_recording
 from oculab.analysis.models.general import measure, summarise
-from oculab.analysis.models.general.columns import Columns
+from oculab.analysis.models.general.columns import MAPPED, POINT, Columns, guessed, without_items
 from oculab.analysis.models.general.directions import unwrapped, wraps
 from oculab.analysis.report import Report
 from oculab.runner import import_recordings
@@ -234,3 +234,15 @@ def test_a_number_that_only_depends_on_a_direction_is_averaged_plainly():
     columns = Columns({}, {"points": "250 if abs(wrap(direction(go.landing))) < 90 deg else 0"})
     assert not wraps(pd.Series([0, 250], name="points"), columns)
     assert wraps(pd.Series([0, 250], name="points"), Columns({"points": "deg"}, columns.origins))
+
+
+def test_a_trial_lists_items_give_way_to_their_categories():
+    trials = pd.DataFrame({"word": list("abcd") * 2, "kind": list("xxyy") * 2, "side": list("LLLLRRRR")})
+    assert without_items(trials, list(trials)) == ["kind", "side"]
+
+
+def test_an_imports_points_are_no_measures_and_a_mapped_factor_comes_first():
+    side = np.random.default_rng(1).permutation(24) % 2
+    trials = pd.DataFrame({"participant": "a", "session": 1, "raw": np.array(["L", "R"])[side], "side": side})
+    found = guessed(trials.assign(dot_x=np.random.default_rng(2).random(24)), {"dot_x": POINT, "side": MAPPED})
+    assert found["factors"] == ["side", "raw"] and "dot_x" not in found["measures"]

@@ -62,7 +62,7 @@ def test_early_blanks_are_tested_by_onset_and_compared_with_late_ones(tmp_path, 
     change = (changes["vertical_after"] - changes["vertical_during"]).groupby(changes["participant"]).mean()
     controls = late["blank_measures"].query("condition == 'no blank'")
     percent = 100 * change / controls.groupby("participant")["vertical_initial"].mean()
-    assert tables["comparison"]["other_study"][3] == pytest.approx(percent[["p0", "p1"]].mean(), rel=1e-4)
+    assert tables["comparison"]["other_study"][3] == pytest.approx(percent.mean(), rel=1e-4)
 
 
 def test_outliers_are_excluded_with_their_reason(tmp_path, make_session):

@@ -102,9 +102,9 @@ def test_the_partial_correlation_equals_that_of_the_residuals(measures):
     assert list(table["r"][:2]) == pytest.approx([points["drop"].corr(points["bias"]), residuals.corr().iloc[0, 1]])
 
 
-def test_studies_are_compared_in_pairs_only_if_they_share_participants():
+def test_studies_are_compared_in_pairs_only_if_they_have_the_same_participants():
     this = pd.DataFrame({"drop": [1.0, 2, 4, 9]}, index=list("abcd"))
     other = pd.DataFrame({"drop": [2.0, 0.5, 1]}, index=list("cab"))
-    paired = statistics.compare_studies(this, other).iloc[0]
+    paired = statistics.compare_studies(this[:3], other).iloc[0]
     assert (paired["test"], paired["n"], paired["this_study"]) == ("paired", 3, pytest.approx(7 / 3))
-    assert statistics.compare_studies(this, other.rename(index=str.upper)).iloc[0]["test"] == "Welch"
+    assert list(statistics.compare_studies(this, other).iloc[0][["test", "n", "this_study"]]) == ["Welch", 7, 4]
