@@ -85,7 +85,6 @@ def _field(dimension: Dimension, *, zero: bool = False) -> tuple[Any, ...]:
 
 Centimetres = Annotated[float, *_field(LENGTH)]
 Degrees = Annotated[float, *_field(ANGLE)]
-DegreesPerSecond = Annotated[float, *_field(SPEED)]
 Hertz = Annotated[float, *_field(RATE)]
 Milliseconds = Annotated[float, *_field(TIME, zero=True)]
 Candelas = Annotated[float, *_field(LUMINANCE, zero=True)]

@@ -96,9 +96,6 @@ def draw_correlation(figure: Figure, points: pd.DataFrame) -> None:
     figure.legend(loc="outside right upper")
 
 
-_DATA_AND_MODEL = [("Pale: data (grey: no blank)", 2.2, 0.3), ("Thin: model", 0.8, 1)]
-
-
 def draw_fits(figure: Figure, sums: pd.DataFrame, fits: pd.DataFrame, speed: float) -> None:
     """Each participant's mean horizontal traces for trials of one duration, and the model fitted to each."""
     colours = _blank_colours(sums)
@@ -115,8 +112,8 @@ def draw_fits(figure: Figure, sums: pd.DataFrame, fits: pd.DataFrame, speed: flo
     figure.supxlabel(TIME_LABEL, size=9)
     figure.supylabel("Horizontal velocity (deg/s)", size=9)
     keys = [Line2D([], [], color=colour, label=_blank_name(*blank)) for blank, colour in colours.items()]
-    keys += [Line2D([], [], color="black", lw=width, alpha=alpha, label=name) for name, width, alpha in _DATA_AND_MODEL]
-    figure.legend(handles=keys, loc="outside upper center", ncols=4)
+    keys.append(Line2D([], [], color="black", lw=2.2, alpha=0.3, label=NO_BLANK))
+    figure.legend(handles=keys, loc="outside upper center", ncols=5)
 
 
 def draw_model(figure: Figure, bar: Bar, fitted: Pursuer | None) -> None:
