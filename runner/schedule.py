@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..analysis.session_format import INTERRUPTED
+from .language.expression import Expression
+from .language.kinds import Mistake
 from .language.paradigm import Paradigm
 from .language.schema import Staircase
 from .language.scope import Scope, Values, packed, stream, unpacked
@@ -59,7 +61,9 @@ class Schedule:
         scope |= (values := self.block.trials[self.planned] | {"trial": self.valid_in_block + 1})
         for name, staircase in self.paradigm.spec.staircases.items():
             track = self._staircases.get(_track(name, staircase, scope))
-            scope[name] = values[name] = track["value"] if track else getattr(staircase, staircases_from)(scope)
+            scope[name] = values[name] = (
+                track["value"] if track else _number(getattr(staircase, staircases_from), scope)
+            )
             if staircase.per:
                 values[f"{name}_track"] = scope.optional(staircase.per)
         values |= scope.draw(scope.phase.spec.design.draw, *self.key)
@@ -115,6 +119,14 @@ def _stepped(staircase: Staircase, scope: Scope, value: float, run: int) -> Valu
     if correct is not None:
         run = max(run, 0) + 1 if correct else min(run, 0) - 1
     if run in (staircase.down, -staircase.up):
-        step, direction, run = staircase.step(scope), -1 if correct else 1, 0
+        step, direction, run = _number(staircase.step, scope), -1 if correct else 1, 0
+        if staircase.scale == "log" and step <= 0:
+            raise Mistake("on a log scale, the step is a factor above 0", staircase.step.trail)
         value = value * step**direction if staircase.scale == "log" else value + step * direction
-    return {"value": min(max(value, staircase.lowest(scope)), staircase.highest(scope)), "run": run}
+    return {"value": min(max(value, _number(staircase.lowest, scope)), _number(staircase.highest, scope)), "run": run}
+
+
+def _number(field: Expression, scope: Scope) -> float:
+    if not isinstance(value := field(scope), int | float):
+        raise Mistake(f"`{field.raw}` gives {value}, but a staircase needs a number", field.trail)
+    return value

@@ -1,6 +1,6 @@
 """Turns a trial's states into scenes, doing as little as possible once the trial has begun."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
 
 import numpy as np
@@ -20,7 +20,8 @@ class Stage:
     def __init__(self, scope: Scope, white: float | None, picture: Callable[[str], np.ndarray]) -> None:
         spec = scope.paradigm.spec
         self._scope, self._stimuli, self._picture = scope, spec.stimuli, picture
-        self._paint = cache(lambda value: scope.paint(value, white))
+        painted = cache(lambda value: scope.paint(value, white))
+        self._paint = lambda value: painted(value if isinstance(value, Hashable) else str(value))
         self.background = self._paint(spec.background(scope))
         self.foreground = self._paint(spec.foreground(scope))
         self._uses = self._find_uses()

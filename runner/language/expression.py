@@ -69,8 +69,8 @@ class Expression:
         return self.kind
 
     def disable(self) -> None:
-        """Let a faulty expression give `none`, so that the rest of the paradigm can still be tried."""
-        self._node = _constant(None, ANY)
+        """Let a faulty expression give nothing, so that the rest of the paradigm can still be tried."""
+        self._node = _constant("" if self.expected == TEXT else None, ANY)
 
     def _value(self, raw: Any, expected: Kind = ANY) -> Node:
         if isinstance(raw, list):

@@ -77,6 +77,7 @@ MISTAKES = {
         11,
         "this background allows 0.25",
     ),
+    "undefined name in a text": ("type: cross, size: 0.5 deg", "type: text, text: '{scor}'", 10, "'scor' is not"),
     "a hold beyond the deadline": ("for: 300 ms", "for: 300 s", 16, "can never stay 300000 ms"),
     "no unit on a parameter": ("8 deg", "8", 11, "eccentricity is a plain number (line 2)"),
     "decimal comma in a parameter": ("8 deg", "8,5 deg", 11, "is text (line 2): write decimals with a point"),
@@ -306,3 +307,15 @@ def test_a_screen_whose_size_does_not_fit_its_pixels_is_refused(tmp_path):
 def test_a_staircase_that_could_climb_to_an_impossible_stimulus_is_refused_beforehand(tmp_path):
     ((_, message),) = problems(tmp_path, "extends: contrast-threshold\nbackground: grey(0.7)")
     assert "has contrast 1, and this background allows 0.43" in message
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("staircases: {contrast: {highest: []}}", "a staircase needs a number"),
+        ("staircases: {contrast: {step: 0, down: 1}}", "a factor above 0"),
+        ("parameters: {hues: [red, []]}\nstimuli: {cross: {colour: 'hues[1]'}}", "is no colour"),
+    ],
+)
+def test_a_value_whose_kind_shows_only_in_a_trial_gets_a_message(tmp_path, change, message):
+    assert message in str(problems(tmp_path, f"extends: contrast-threshold\n{change}"))
