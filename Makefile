@@ -36,7 +36,7 @@ $(BIN)/uv:
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -e ".[eyelink,lsl,cluster,test]"
 	touch $@
 
-# The peers get an environment of their own. qlearning.py also needs CmdStan, named by CMDSTAN.
+# The peers get an environment of their own. qlearning.py also needs CmdStan: activate a conda environment that has it.
 benchmark: | $(BIN)/uv
 	test -d .venv-peers || $(BIN)/uv venv --quiet --python $(BIN)/python .venv-peers
 	$(BIN)/uv pip install --quiet --python .venv-peers -e ".[eyelink,benchmark]"
