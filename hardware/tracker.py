@@ -37,7 +37,7 @@ class Tracker:
         """Calibrate and validate until the result is accepted, logging every try. May raise OperatorQuit."""
 
     def check_drift(self, calibration: Calibration, backdrop: Scene) -> bool:
-        """Measure and log the offset at the centre, and say whether it is within the limit. May raise OperatorRequest."""
+        """Measure and log the offset at the centre; True if it is within the limit. May raise OperatorRequest."""
         return True
 
     def start_trial(self, attempt: int, status: str) -> None:
