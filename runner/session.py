@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
 
 from ..analysis import session_format as layout
 from ..analysis.session_writer import RunWriter
@@ -107,6 +108,8 @@ def carry_on(
             stack.enter_context(FileLock(path / ".lock", timeout=0))
         except Timeout:
             raise UserError(f"{path} is being run right now, by another process.") from None
+        # After a generator's matrix product, idle BLAS threads would spin on every core, well into the trial.
+        stack.enter_context(threadpool_limits(1))
         meta = layout.read_meta(path)
         who = Identity(*(meta[name] for name in Identity._fields))
         schedule = Schedule(paradigm, [Block(**unpacked(block)) for block in layout.read_json(path / layout.PLAN)], who)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from oculab.analysis import load_session, load_study
 from oculab.analysis.batch import analyse_study
@@ -109,6 +110,21 @@ def test_a_users_generator_and_observer_run_but_opening_the_session_runs_no_code
     assert session.trials.time[0] == pytest.approx(123)
     assert session.asset(session.trials.outline[0]).tolist() == [[0, 2], [-2, -2], [2, -2]]
     assert analyse_study(tmp_path / "study", tmp_path / "out", jobs=1).report.exists()
+
+
+def test_a_generator_leaves_no_threads_spinning_and_the_caller_gets_its_own_back(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "from threadpoolctl import threadpool_info\n"
+        "def count(rng):\n    return {'threads': max(pool['num_threads'] for pool in threadpool_info())}\n"
+    )
+    (tmp_path / "p.yaml").write_text(
+        "design: {generate: [{code: 'own.py:count', gives: {threads: number}}]}\n"
+        "trial: {wait: {until: [{after: 20 ms}]}}\n"
+    )
+    with threadpool_limits(2):
+        (outcome,) = simulate(load_paradigm(tmp_path / "p.yaml"), 1, tmp_path / "study", jobs=1)
+        assert max(pool["num_threads"] for pool in threadpool_info()) == 2
+    assert load_session(outcome.path).trials.threads[0] == 1
 
 
 def test_staircases_find_the_observers_thresholds(tmp_path):
