@@ -1,6 +1,5 @@
 """Cross-validated decoding against scikit-learn, in wall time on one thread, with the same predictions."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -11,20 +10,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
+from timing import best_of
 
 from oculab.analysis.models.decode import decode, simulate_features
 from oculab.analysis.models.decode.classifiers import lda
 from oculab.analysis.models.decode.design import KEYS, codes, find_sets, shuffle_blocks
 from oculab.analysis.models.decode.features import PAPER
-
-
-def best_of(repeats: int, run: Callable[[], object], calls: int = 1) -> tuple[float, object]:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        results = [run() for _ in range(calls)]
-        times.append((time.perf_counter() - start) / calls)
-    return min(times), results[0]
 
 
 def compare(name: str, ours: Callable[[], object], peer: Callable[[], object], target: int, calls: int = 10) -> bool:

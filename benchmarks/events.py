@@ -7,7 +7,6 @@ The folder holds one CSV a recording, named PARTICIPANT_..., with time, x, y and
 
 import logging
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -18,20 +17,12 @@ import pandas as pd
 import pymovements
 import remodnav.clf
 from scipy.signal import savgol_filter
+from timing import best_of
 
 from oculab.analysis.events import detect_events, engbert_mergenthaler
 
 CODES = {"fixation": 1, "saccade": 2, "oscillation": 3, "pursuit": 4, "blink": 5, "lost": 6}
 GRID = {"floor": (6, 9, 12), "peak": (3, 4.5, 6), "onset": (1, 2, 3), "offset": (0.4, 0.8, 1.2)}
-
-
-def wall_time(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def ours(table: pd.DataFrame, method: str = "adaptive", **parameters: float) -> np.ndarray:
@@ -110,8 +101,8 @@ def main(folder: Path) -> None:
     print(f"  velocity-acceleration on moving dots: {score(partial(ours, method='velocity-acceleration'), dots):.2f}")
 
     arrays = [[table[name].to_numpy() for name in ("time", "x", "y")] for table in tables.values()]
-    our_time = wall_time(lambda: [detect_events(*gaze) for gaze in arrays], 5)
-    peer_time = wall_time(lambda: [theirs(table) for table in tables.values()])
+    our_time, _ = best_of(5, lambda: [detect_events(*gaze) for gaze in arrays])
+    peer_time, _ = best_of(3, lambda: [theirs(table) for table in tables.values()])
     compare("default detector", sum(map(len, tables.values())), our_time, "REMoDNaV", peer_time, 20)
 
     rng = np.random.default_rng(0)
@@ -122,7 +113,7 @@ def main(folder: Path) -> None:
         assert np.array_equal(engbert_mergenthaler(*calls[0], redate=False), pymovements_rule(*calls[0]))
         table = partial(detect_events, method="engbert-mergenthaler")
         times = [
-            wall_time(lambda rule=rule, calls=calls: [rule(*gaze) for gaze in calls])
+            best_of(3, lambda rule=rule, calls=calls: [rule(*gaze) for gaze in calls])[0]
             for rule in (engbert_mergenthaler, table, pymovements_rule)
         ]
         for form, our_time in zip(("indices", "table"), times):

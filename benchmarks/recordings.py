@@ -9,11 +9,11 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from timing import best_of
 
 from oculab.analysis import read_recording
 
@@ -44,16 +44,6 @@ def write_asc(path: Path, samples: int) -> None:
             file.write(f"END\t{start + BLOCK} \tSAMPLES\tEVENTS\tRES\t  35.24\t  35.17\n")
 
 
-def timed(read: Callable[[Path], Any], path: Path, repeats: int) -> tuple[float, Any]:
-    """The least wall time."""
-    times, result = [], None
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = read(path)
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
 def speed(path: Path, samples: int = 1_000_000) -> None:
     import eyelinkio
     import mne
@@ -61,11 +51,11 @@ def speed(path: Path, samples: int = 1_000_000) -> None:
 
     warnings.simplefilter("ignore")
     write_asc(path, samples)
-    ours, recording = timed(read_recording, path, 3)
+    ours, recording = best_of(3, lambda: read_recording(path))
     x = recording.samples["left_x"].to_numpy()
-    first, gaze = timed(pymovements.gaze.from_asc, path, 1)
+    first, gaze = best_of(1, lambda: pymovements.gaze.from_asc(path))
     assert np.array_equal(x, gaze.samples["pixel"].list.get(0).to_numpy())
-    second, raw = timed(lambda path: mne.io.read_raw_eyelink(path, verbose="error"), path, 1)
+    second, raw = best_of(1, lambda: mne.io.read_raw_eyelink(path, verbose="error"))
     with_gaps = raw.get_data("xpos_left")[0]
     assert np.array_equal(x, with_gaps[np.isfinite(with_gaps)])
     rates = [f"{samples / seconds / 1e6:.2f} M" for seconds in (ours, first, second)]
@@ -74,7 +64,8 @@ def speed(path: Path, samples: int = 1_000_000) -> None:
     )
 
     for edf in sorted((Path(eyelinkio.__file__).parent / "tests" / "data").glob("*.edf")):
-        (ours, recording), (peer, theirs) = timed(read_recording, edf, 5), timed(eyelinkio.read_edf, edf, 5)
+        ours, recording = best_of(5, partial(read_recording, edf))
+        peer, theirs = best_of(5, partial(eyelinkio.read_edf, edf))
         assert np.array_equal(recording.samples["left_x"], theirs["samples"][0], equal_nan=True)
         print(f"{edf.name}: {ours:.2f} s, eyelinkio {peer:.2f} s, {peer / ours:.1f}x (target 1x, and 2x in general)")
 

@@ -7,9 +7,10 @@ import os
 import secrets
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from timing import call, command
+from timing import best_of, command
 
 from oculab.analysis import analyse_study
 
@@ -29,7 +30,7 @@ def main(studies: Path, scratch: Path) -> None:
             if size == "small":
                 print(f"{name}, small: {command('analyse', study, '--out', out / 'first')[0]:.1f} s with compiling")
             cold, again = (command("analyse", study, "--out", out / "command")[0] for _ in range(2))
-            cold_call, again_call = (call(analyse_study, study, out / "call") for _ in range(2))
+            cold_call, again_call = (best_of(1, partial(analyse_study, study, out / "call"))[0] for _ in range(2))
             print(
                 f"{name}, {size}: command {cold:.1f} s, again {again:.1f} s; "
                 f"Python {cold_call:.1f} s, again {again_call:.1f} s (targets 60 and 5)"

@@ -17,7 +17,11 @@ def command(*arguments: object) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 1000
 
 
-def call(function: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    began = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - began
+def best_of(repeats: int, run: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
+    """The least seconds a call, and its result. A quick call is timed in batches of `calls`."""
+    times, results = [], []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        results = [run() for _ in range(calls)]
+        times.append((time.perf_counter() - began) / calls)
+    return min(times), results[0]
