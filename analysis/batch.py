@@ -102,9 +102,10 @@ class _MeasuredStudy:
         analysis = {"model": self.model, **self.options}
         for meta in self.found.metas.values():
             meta["paradigm"] = (meta.get("paradigm") or {}) | {"analysis": analysis}
-        self.exclusions = read_exclusions(Study(path, self.found.sessions))
+        sessions = self.found.sessions
+        self.exclusions = read_exclusions(Study(path, sessions))
         self._jobs, self._caches = {}, dict[Path, SessionCache]()
-        for session in self.found.sessions:
+        for session in sessions:
             own, folder = self.exclusions.of(session), session.path.resolve()
             self._caches[session.path] = entry = SessionCache(cache, folder, repr((analysis, own, session.constants)))
             self._jobs[session.path] = entry, replace(session, path=folder), own

@@ -28,8 +28,9 @@ def simulate(
 ) -> list[Outcome]:
     """Add this many participants to a study, with all their sessions. Of a rig, only the screen is used."""
     paradigm, study = paradigm if isinstance(paradigm, Paradigm) else load_paradigm(paradigm), Path(study).resolve()
-    given = rig if isinstance(rig, Rig) else load_rig(rig or "headless")
-    rig = load_rig("headless").model_copy(update={"screen": given.screen})
+    stand_in = load_rig("headless")
+    given = rig if isinstance(rig, Rig) else load_rig(rig) if rig else stand_in
+    rig = stand_in.model_copy(update={"screen": given.screen})
     screen = screen_for(paradigm, rig)
     rehearse(paradigm, screen)
     seed = secrets.randbelow(10**9) if seed is None else seed

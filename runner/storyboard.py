@@ -41,8 +41,7 @@ class _Scout(Watcher):
     """Keeps a valid trial of each phase, with each state's last scene, and then ends the run."""
 
     def __init__(self, phases: int) -> None:
-        self.found: dict[str, tuple[Trial, list[Scene]]] = {}
-        self.rows: dict[str, Mapping[str, Any]] = {}
+        self.found: dict[str, tuple[Trial, list[Scene], Mapping[str, Any]]] = {}
         self._phases = phases
 
     def before_trial(self, trial: Trial, schedule: Schedule) -> None:
@@ -53,8 +52,7 @@ class _Scout(Watcher):
 
     def after_trial(self, row: Mapping[str, Any], schedule: Schedule) -> None:
         if row["valid"] and not row["practice"]:
-            self.found.setdefault(row["phase"], (self._trial, self._scenes))
-            self.rows.setdefault(row["phase"], row)
+            self.found.setdefault(row["phase"], (self._trial, self._scenes, row))
 
     def inputs(self, events: list[Input], now: float) -> list[Input]:
         return [Input(now, "key", keys.QUIT)] if len(self.found) == self._phases else events
@@ -68,18 +66,15 @@ def draw_storyboard(paradigm: Paradigm, screen: Screen, seed: int, out: Path) ->
     rig = load_rig("headless").model_copy(update={"screen": screen})
     with tempfile.TemporaryDirectory() as scratch:
         run_session(paradigm, rig, "preview", scratch, seed=seed, watchers=[scout], virtual=True)
-    if not any(len(scenes) > 1 for _, scenes in scout.found.values()):
+    if not any(len(scenes) > 1 for _, scenes, _ in scout.found.values()):
         raise UserError("The simulated observer completed no trial to draw. Try `oculab pilot`.")
     rows, levels = list[list[_Panel]](), {}
-    for phase, (trial, scenes) in scout.found.items():
+    for phase, (trial, scenes, values) in scout.found.items():
         panels = _panels(f"{phase}: " * (len(paradigm.phases) > 1), trial, scenes[:-1][:MOST_PANELS], screen)
         design = trial.scope.phase.spec.design
         listed = design.conditions[0] if isinstance(design.conditions, list) else ()
-        levels |= {
-            name: scout.rows[phase][name]
-            for name in (*design.per_block, *design.factors, *design.balance, *listed)
-            if name in scout.rows[phase]
-        }
+        varied = *design.per_block, *design.factors, *design.balance, *listed
+        levels |= {name: values[name] for name in varied if name in values}
         rows += [panels[start : start + COLUMNS] for start in range(0, len(panels), COLUMNS)]
     which = ", ".join(
         f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in levels.items()
