@@ -15,6 +15,11 @@ def listed(items: Any, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def some(names: list[str], most: int = 20) -> str:
+    """The first of them, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def spaced(name: str) -> str:
     """A name from a file, as words."""
     return name.replace("_", " ")

@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from ..errors import DataError
 from ..methods.apparatus import stated_rate
-from ..sessions.channels import SIDES, Channels, channel_of, has_two_eyes, recorded_eyes
+from ..sessions.channels import SIDES, Channels, channel_of, deciding_eye, has_two_eyes, recorded_eyes
 from ..sessions.format import channels_of
 from ..sessions.reader import Session
 from ..sessions.tracker_file import TrackerFile
@@ -56,8 +56,7 @@ def pieces(session: Session) -> Iterator[Piece]:
     between = dict(session.batches("between")) if "between" in meta["streams"] else {}
     for attempt, run, channels, from_file in session.stretches(channels_of(meta)):
         row, stamps = run.committed[attempt], channels["tracker_time"]
-        analysed = ("recording" in meta and row.get("eye")) or meta["eye"]
-        in_order = sorted(recorded_eyes(meta, row), key=lambda eye: eye != analysed)
+        in_order = sorted(recorded_eyes(meta, row), key=lambda eye: eye != deciding_eye(meta, row))
         eyes = {eye: _columns(meta, channels, eye) for eye in in_order}
         rate = row["engine"].get("timing", {}).get("rate") or _imported_rate(stamps, stated)
         own = Piece(row, run.folder, channels["time"], stamps, eyes, rate, from_file)

@@ -121,20 +121,20 @@ def export_tables(
             raise DataError("\n".join([f"{study} has no trial to export.", *found.notices]))
         if not any(part.measured for part in parts):
             raise DataError(unknown_period(choices.period, found.sessions))
-        names, renamed = write_tables(parts, draft)
-    is_import = any("recording" in session.meta for session in found.sessions)
-    notices = [*found.notices, *_notices(parts, request, renamed, is_import)]
+        are_imports = all("recording" in session.meta for session in sessions)
+        names, renamed = write_tables(parts, draft, are_imports=are_imports)
+    notices = [*found.notices, *_notices(parts, request, renamed, are_imports)]
     return ExportedTables({Path(name).stem: Path(out) / name for name in names}, len(parts), notices, found.damaged)
 
 
-def _notices(parts: list[Part], request: Request, renamed: dict[str, str], is_import: bool) -> Iterator[str]:
+def _notices(parts: list[Part], request: Request, renamed: dict[str, str], are_imports: bool) -> Iterator[str]:
     choices = request.choices
     attempts = pd.concat([part.attempts[["valid", "practice"]] for part in parts])
     if marked := int((~attempts["valid"] | attempts["practice"]).sum()):
         yield f"The columns `valid` and `practice` mark {marked:,} of {count(len(attempts), 'attempt')} to leave out."
     if not (filled := [part.filled["areas"] for part in parts if "areas" in part.filled]):
         yield "No trial has an area, so there are no measures of areas."
-    elif is_import and {"first_fixation", "go_past"} & set().union(*filled) == {"first_fixation"}:
+    elif are_imports and {"first_fixation", "go_past"} & set().union(*filled) == {"first_fixation"}:
         yield "No area was taken for a word, so go_past is empty. If they are words, import with `area_kind: word`."
     if request.samples and not any("samples" in part.filled for part in parts):
         yield "No trial has samples, so there is no samples.parquet."

@@ -62,7 +62,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     csv.write_csv(_as_text(_from_pandas(table)), str(path))
 
 
-def write_tables(parts: list[Part], folder: Path) -> tuple[list[str], dict[str, str]]:
+def write_tables(parts: list[Part], folder: Path, *, are_imports: bool) -> tuple[list[str], dict[str, str]]:
     """Gives the files' names, and the new names of the variables that are called as one of a table's own columns."""
     trials = pd.concat([part.attempts for part in parts if len(part.attempts)], ignore_index=True)
     trials = trials[[*KEYS, *trials.columns.difference([*KEYS, *PERIOD], sort=False), *PERIOD]]
@@ -78,8 +78,8 @@ def write_tables(parts: list[Part], folder: Path) -> tuple[list[str], dict[str, 
             filled = _ALWAYS.union(*(part.filled.get(name, ()) for part in parts))
             has_rows = any(name in part.filled for part in parts)
             own = [column for column in schema.names[1:] if column in filled or not has_rows]
-            # An import's `eye` says which were recorded, as this one does or better.
-            kept = variables.drop_columns(["eye"] * ("eye" in own and _is_our_eye(trials)))
+            # An import's `eye` is the analysed one, which the table's own column says too.
+            kept = variables.drop_columns("eye") if "eye" in own and are_imports else variables
             new = {each: free_name(each, kept.column_names) for each in kept.column_names if each in own}
             _write(parts, name, kept.rename_columns(new), pa.schema(map(schema.field, own)), folder)
             names.append(name)
@@ -117,10 +117,6 @@ def _files(parts: list[Part], name: str) -> list[Path]:
 
 def _file_name(table: str) -> str:
     return f"{table}.parquet" if table == "samples" else f"{table}.csv"
-
-
-def _is_our_eye(trials: pd.DataFrame) -> bool:
-    return "eye" in trials and bool(trials["eye"].dropna().isin(["left", "right", "mean"]).all())
 
 
 def _from_pandas(table: pd.DataFrame) -> pa.Table:

@@ -1,6 +1,5 @@
 """Turns other programs' recordings into sessions. docs/importing.md describes the rules."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -14,14 +13,15 @@ from ..errors import DataError
 from ..sessions import format as layout
 from ..sessions.arrangement import Arrangement
 from ..sessions.description import MAIN_PHASE
+from ..sessions.disk import file_sha256, whole_folder
 from ..sessions.types import Record
-from ..sessions.writer import RunWriter, create_session, whole_folder
+from ..sessions.writer import RunWriter, create_session
 from ..study.ledger import Participant, free_slot, paradigm_name, read_ledger
 from ..study.register import register
 from .contents import Contents, open_recording
 from .identity import Identity, identify, is_further_file
 from .mapping import ImportMapping
-from .storing import store
+from .storing import store_run
 from .variables import clocks
 
 __all__ = ["ImportMapping", "Imported", "Importer"]
@@ -80,7 +80,7 @@ class Importer:
                 draft.rmdir()  # A session makes its own folder.
                 create_session(draft, meta | {"trials_planned": len(rows)})
                 with closing(RunWriter(draft, durable=False)) as writer:
-                    store(writer, contents, rows, layouts, self.arrange)
+                    store_run(writer, contents, rows, layouts, self.arrange)
                 # Other imports have gone on meanwhile.
                 held.enter_context(lock)
                 self._refuse_clashes(path, meta, read_ledger(self.study))
@@ -90,8 +90,7 @@ class Importer:
     def _about(self, contents: Contents) -> Record:
         """What session.json says of the file."""
         recording, gaze, time = contents.recording, contents.gaze, contents.gaze.time
-        with recording.path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        checksum = file_sha256(recording.path)
         # An EDF, its ASC and a compressed copy differ in their bytes, but not in when they were recorded.
         date = next((line for line in recording.header if line.startswith("DATE")), None)
         span = f"{date}, {len(time)} samples, {time[0]:.0f} to {time[-1]:.0f} ms" if date and len(time) else checksum
@@ -101,6 +100,7 @@ class Importer:
             "sha256": checksum,
             "span": span,
             "header": recording.header,
+            "leading_messages": contents.trials[0].cut.first_message,
             "pupil": pupils.pop() if len(pupils) == 1 else None,
             "views": [view._asdict() for view in dict.fromkeys(gaze.views) if view],
             "half_screen": gaze.half_screen,

@@ -14,13 +14,15 @@ from ..recording import Recording, RecordingWarning, read_recording
 from ..recording.degrees import HEAD_VIEW
 from ..sessions.tracker_events import TrackerEvents
 from ..sessions.types import Record
+from ..words import some
 from .areas import AreaReader, Layout, Setting, places_something
 from .files import NamedFiles
 from .gaze import gaze_in_degrees, how_to_give_rig
 from .mapping import ImportMapping
-from .notes import listed
 from .rows import Trial, trial_rows
 from .trials import TRIAL_ID, Cut, cut_trials, message_texts
+
+MOST_PROBLEMS = 10  # that the notes name
 
 
 def open_recording(path: Path, mapping: ImportMapping) -> Recording:
@@ -39,7 +41,9 @@ class Contents:
     ) -> None:
         """`from_name` has the variables that the file's name gives. The mapping's files are in `folder`."""
         self.recording, self._mapping, self._folder = recording, mapping, folder
-        self.notes = [f"Not read: {problem}" for problem in recording.problems[:10]]
+        self.notes = [f"Not read: {problem}" for problem in recording.problems[:MOST_PROBLEMS]]
+        if more := len(recording.problems[MOST_PROBLEMS:]):
+            self.notes.append(f"Not read: {more:,} more, which `read_recording` lists in its `.problems`.")
         self.gaze = gaze_in_degrees(recording, screen, mapping, self.notes)
         cuts = cut_trials(recording, mapping, self.notes)
         for cut in cuts:
@@ -53,7 +57,7 @@ class Contents:
         if not len(time) and not len(events):
             self.notes.append("The file has no samples or events, so the session has only its trials' variables.")
         bare = [trial for trial in self.trials if trial.events and trial.samples.start == trial.samples.stop]
-        if names := listed([trial.cut.variables["trial_id"] for trial in bare]):
+        if names := some([trial.cut.variables["trial_id"] for trial in bare]):
             self.notes.append(f"There are no samples, so measures come from the tracker's events, in trial {names}.")
 
     @property

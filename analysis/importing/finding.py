@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..sessions import format as layout
-from ..words import count
+from ..words import count, some
 from .files import DEEPEST, RECORDING_ENDINGS
 from .identity import stem
-from .notes import listed
 
 
 @dataclass
@@ -56,7 +55,7 @@ def _of_folder(folder: Path, found: Found) -> list[Path]:
         found.projects.append(folder)
     elif lower := [str(path) for path in paths if path.parent != folder]:
         found.notes.append(
-            f"Passed over {count(len(lower), 'recording')} in subfolders, as {folder} has its own: {listed(lower)}."
+            f"Passed over {count(len(lower), 'recording')} in subfolders, as {folder} has its own: {some(lower)}."
         )
     return _without_twins(own or paths, found)
 
@@ -71,7 +70,7 @@ def _without_twins(paths: list[Path], found: Found) -> list[Path]:
     preferred = {(path.parent, stem(path.name).lower()) for path in paths if is_preferred(path)}
     twins = [path for path in paths if not is_preferred(path) and (path.parent, stem(path.name).lower()) in preferred]
     if twins:
-        names = listed([path.name for path in twins])
+        names = some([path.name for path in twins])
         found.notes.append(f"Passed over {names}, for the {'EDF' if reads_edfs else 'ASC'} of the same name.")
     return [path for path in paths if path not in twins]
 

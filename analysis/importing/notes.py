@@ -1,13 +1,8 @@
-"""What an import tells its user."""
+"""An import's notes on trials."""
 
 from collections import defaultdict
 
-MOST_NAMED = 20
-
-
-def listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+from ..words import some
 
 
 class TrialNotes:
@@ -23,7 +18,7 @@ class TrialNotes:
 
     def texts(self) -> list[str]:
         return [
-            f"{problem} in trial {listed([_named(*each) for each in trials.items()])}. {advice}".strip()
+            f"{problem} in trial {some([_named(*each) for each in trials.items()])}. {advice}".strip()
             for (problem, advice), trials in self._found.items()
         ]
 

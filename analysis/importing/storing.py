@@ -14,10 +14,10 @@ from .areas import Layout
 from .checks import checks_of
 from .contents import Contents
 from .rows import Trial
-from .variables import read_asset
+from .variables import read_array
 
 
-def store(
+def store_run(
     writer: RunWriter,
     contents: Contents,
     rows: list[Record],
@@ -28,7 +28,7 @@ def store(
     rates = [block.rate for block in recording.blocks if block.rate > 0]
     writer.log("tracker", name="imported", rate=max(rates, key=rates.count, default=None))
     checks, messages = checks_of(recording, gaze)[::-1], _messages_by_trial(contents)
-    asset = cache(lambda path: writer.store_asset(read_asset(path)))
+    asset = cache(lambda path: writer.store_asset(read_array(path)))
     picture = cache(lambda each: writer.store_asset(each.pixels()))
     for number, (trial, row, layout) in enumerate(zip(trials, rows, layouts)):
         row = {name: asset(value) if isinstance(value, Path) else value for name, value in row.items()}

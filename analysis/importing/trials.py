@@ -11,8 +11,9 @@ import numpy as np
 
 from ..errors import DataError
 from ..recording import Recording
+from ..words import some
 from .mapping import ImportMapping
-from .notes import listed
+from .notes import TrialNotes
 
 TRIAL_ID = re.compile(r"TRIALID\b")
 _VARIABLE = re.compile(r"(?:(?:!V\s+)?TRIAL_VAR|var)\s+(\S+)\s*(.*)", re.DOTALL)
@@ -57,7 +58,7 @@ def message_texts(recording: Recording) -> list[tuple[float, str]]:
     return list(zip(recording.messages["time"].tolist(), texts))
 
 
-def convention_of(messages: list[tuple[float, str]], mapping: ImportMapping) -> Convention:
+def _convention_of(messages: list[tuple[float, str]], mapping: ImportMapping) -> Convention:
     known = [DATA_VIEWER] if mapping.trial_starts else [DATA_VIEWER, OPENSESAME]
     used = next((each for each in known if any(re.match(each.starts, text) for _, text in messages)), DATA_VIEWER)
     return used._replace(starts=mapping.trial_starts or used.starts, ends=mapping.trial_ends or used.ends)
@@ -93,7 +94,7 @@ def _openings(
 
 def cut_trials(recording: Recording, mapping: ImportMapping, notes: list[str]) -> list[Cut]:
     messages = message_texts(recording)
-    convention = convention_of(messages, mapping)
+    convention = _convention_of(messages, mapping)
     cuts = _openings(recording, messages, convention.starts, mapping, notes)
     if late := next((after for before, after in pairwise(cuts) if after.start < before.start), None):
         notes.append(
@@ -106,11 +107,9 @@ def cut_trials(recording: Recording, mapping: ImportMapping, notes: list[str]) -
     lead, firsts = Cut(-math.inf), [cut.first_message for cut in cuts]
     for cut, first, stop in zip([lead, *cuts], [0, *firsts], [*firsts, len(messages)]):
         reader.read(cut, messages[first:stop])
-    cuts = (
-        _without_stubs(recording, cuts, mapping.repeated_ids, notes)
-        if convention.starts == DATA_VIEWER.starts
-        else cuts
-    )
+    notes += reader.notes.texts()
+    if convention.starts == DATA_VIEWER.starts:
+        cuts = _without_stubs(recording, cuts, mapping.repeated_ids, notes)
     for cut, following in pairwise(cuts):
         cut.end = min(cut.end, following.start)
     _pass_on(recording, [lead, *cuts], mapping.written_ahead, notes)
@@ -126,7 +125,7 @@ def _without_stubs(recording: Recording, cuts: list[Cut], wanted: str | None, no
     runs = [list(run) for _, run in groupby(cuts, lambda cut: cut.variables["trial_id"])]
     if wanted is None and len(runs) > 1 and all(len(run) == 2 and not _has_stubs(run) for run in runs):
         raise DataError(
-            f"{recording.path}: each TRIALID stands twice ({listed([_id(run) for run in runs])}), and TRIAL_RESULT "
+            f"{recording.path}: each TRIALID stands twice ({some([_id(run) for run in runs])}), and TRIAL_RESULT "
             "does not say which is the trial. Put `repeated_ids: last` or `repeated_ids: all` in the mapping"
         )
     kept, shortened, repeated = [], [], []
@@ -141,9 +140,9 @@ def _without_stubs(recording: Recording, cuts: list[Cut], wanted: str | None, no
             repeated += [_id(earlier)] if earlier and len(runs) > 1 and not wanted else []
             kept += [*earlier, last]
     if shortened:
-        notes.append(f"Of a repeated TRIALID only the last is a trial: {listed(shortened)}. See `repeated_ids`.")
+        notes.append(f"Of a repeated TRIALID only the last is a trial: {some(shortened)}. See `repeated_ids`.")
     if repeated:
-        notes.append(f"A TRIALID is repeated in a row, and each is a trial: {listed(repeated)}. See `repeated_ids`.")
+        notes.append(f"A TRIALID is repeated in a row, and each is a trial: {some(repeated)}. See `repeated_ids`.")
     return kept
 
 
@@ -183,10 +182,11 @@ class _Reader:
         self._labels, self._ends, self._state = labels, re.compile(convention.ends), re.compile(convention.state)
         self._states = {name: re.compile(pattern) for name, pattern in mapping.states.items()}
         self._patterns = [re.compile(pattern) for pattern in mapping.messages]
+        self.notes = TrialNotes()
 
     def read(self, cut: Cut, messages: list[tuple[float, str]]) -> None:
         """Variables count past the trial's end, where programs write them, but not into another TRIALID's trial."""
-        variables = cut.variables
+        variables, self.notes.trial = cut.variables, cut.variables.get("trial_id", "none")
         for time, text in messages:
             if cut.end == math.inf:
                 self._mark(cut, time, text)
@@ -194,13 +194,23 @@ class _Reader:
                 variables = cut.beyond
             if match := _VARIABLE.match(text):
                 variables[match[1]] = match[2]
+            elif match := _LABELS.match(text):
+                self._labels = match[1].split()
             elif match := _DATA.match(text):
-                variables |= zip(self._labels, match[1].split())
+                variables |= self._labelled(match[1])
             elif match := _RESULT.match(text):
                 variables.setdefault("trial_result", match[1])
             for pattern in self._patterns:
                 if match := pattern.match(text):
                     variables |= _groups(match)
+
+    def _labelled(self, data: str) -> dict[str, str]:
+        """A value that is empty or has a space would put those after it under the wrong labels."""
+        if len(values := data.split()) == len(self._labels):
+            return dict(zip(self._labels, values))
+        problem = "TRIAL_VAR_DATA is left out, as it has not one value for each of TRIAL_VAR_LABELS,"
+        self.notes.add(problem, data, "A pattern under `messages` can read it.")
+        return {}
 
     def _mark(self, cut: Cut, time: float, text: str) -> None:
         if not self._states and (match := self._state.match(text)):

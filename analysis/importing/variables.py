@@ -158,7 +158,7 @@ def asset_path(template: str, row: Record, folder: Path) -> Path:
     return folder / re.sub(r"\{(\w+)\}", part, template)
 
 
-def read_asset(path: Path) -> np.ndarray:
+def read_array(path: Path) -> np.ndarray:
     """An outline or boxes from .npy or a table of numbers, or a picture."""
     from PIL import Image
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..events import detect_events
+from ..sessions.channels import deciding_eye
 from ..sessions.description import Description
 from ..sessions.reader import Session
 from .microsaccades import MICROSACCADES, binocular_events
@@ -48,7 +49,7 @@ def session_events(
 
 def tracker_events(session: Session, eye: str | None = None) -> dict[int, pd.DataFrame]:
     """By attempt, the tracker's own events of one eye: by default the analysed one, and for the mean the right."""
-    analysed = {row["attempt"]: eye or row.get("eye") or session.meta.get("eye") for row in session.attempts}
+    analysed = {row["attempt"]: eye or deciding_eye(session.meta, row) for row in session.attempts}
     events = session.tracker_events
     own = events[events["eye"] == events["attempt"].map(analysed).replace("mean", "right")]
     tables = own.drop(columns="attempt").groupby(own["attempt"])

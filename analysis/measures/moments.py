@@ -48,11 +48,8 @@ def trial_messages(session: Session) -> pd.DataFrame:
     if "messages" not in session.meta["streams"]:
         return pd.DataFrame({"attempt": np.empty(0, int), "time": np.empty(0), "text": pd.Series(dtype="str")})
     messages = session.messages[["attempt", "time", "text"]]
-    if "recording" not in session.meta:
-        return messages
-    opening = re.compile(session.meta["recording"]["mapping"].get("trial_starts") or r"TRIALID\b")
-    texts = messages["text"][messages["attempt"] == 1].tolist()
-    return messages.iloc[next((place for place, text in enumerate(texts) if opening.match(text)), 0) :]
+    leading = session.meta.get("recording", {}).get("leading_messages", 0)
+    return messages[(messages["attempt"] > 1) | (messages.index >= leading)]
 
 
 def _occurrences(session: Session, name: str) -> pd.Series:

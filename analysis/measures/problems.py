@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..recording.degrees import screen_view
 from ..sessions.reader import Session
-from ..words import count, suggestion
+from ..words import some, suggestion
 from .choices import Period
 from .moments import find_moments, moment_names
 
@@ -29,7 +29,7 @@ def area_problems(session: Session, areas: pd.DataFrame) -> Iterator[tuple[int, 
         is_seen = x.between(left, right) & y.between(bottom, top)
         ever = is_seen.groupby([areas[name] for name in ("attempt", "source", "area")], sort=False).any()
         for attempt, names in ever[~ever].index.to_frame(index=False).groupby("attempt")["area"]:
-            yield attempt, f"has an area outside the screen ({_some(list(names))})"
+            yield attempt, f"has an area outside the screen ({some(list(names), MOST_NAMED)})"
 
 
 def area_notes(session: Session) -> list[str]:
@@ -55,10 +55,11 @@ def in_words(problems: pd.DataFrame) -> list[str]:
             f"sub-{participant}_ses-{session} attempt {attempt}" + f" (trial {trial})" * pd.notna(trial)
             for participant, session, attempt, trial, _ in rows.itertuples(index=False)
         ]
-        sentences.append(f"{'Each of ' * (len(trials) > 1)}{count(len(trials), 'trial')} {problem}: {_some(trials)}.")
-    return sentences[:MOST_KINDS] + [f"There are {len(sentences) - MOST_KINDS} more problems."] * (
-        len(sentences) > MOST_KINDS
-    )
+        subject = "1 trial" if len(trials) == 1 else f"Each of {len(trials):,} trials"
+        sentences.append(f"{subject} {problem}: {some(trials, MOST_NAMED)}.")
+    if len(sentences) > MOST_KINDS:
+        return [*sentences[:MOST_KINDS], f"There are {len(sentences) - MOST_KINDS} more problems."]
+    return sentences
 
 
 def unknown_period(period: Period, sessions: list[Session]) -> str:
@@ -68,10 +69,6 @@ def unknown_period(period: Period, sessions: list[Session]) -> str:
             advice = suggestion(name, moment_names(sessions[0])) or " Without a period, messages.csv lists them."
             return f"The period never occurs: no trial has a state or message {name!r}.{advice}"
     return f"The period never occurs: in no trial does {period.end!r} come after {period.start!r}."
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
 
 
 def _screen_edges(session: Session) -> tuple[np.ndarray, np.ndarray] | None:

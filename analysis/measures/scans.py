@@ -8,8 +8,9 @@ import pandas as pd
 
 from ..errors import DataError
 from ..events import METHODS
-from ..sessions.channels import recorded_eyes
+from ..sessions.channels import deciding_eye
 from ..sessions.reader import Gaze, Session
+from ..sessions.types import Row
 from ..words import listed, suggestion
 from .areas import Areas, Columns, is_chosen, rows_of
 from .choices import TRACKER, Choices, Level
@@ -101,10 +102,8 @@ class Scans:
                 coming = next(gazes, None)
             if attempt not in periods:
                 continue
-            (start, end), (eye, detector, events) = (
-                periods[attempt],
-                self._events(attempt, recorded_eyes(session.meta, row)),
-            )
+            start, end = periods[attempt]
+            eye, detector, events = self._events(row)
             for name in ("", "start_", "end_"):
                 events |= {f"{name}x": events[f"{name}x"] - offset.real, f"{name}y": events[f"{name}y"] - offset.imag}
             rows = area_rows.get(attempt, np.empty(0, int))
@@ -137,10 +136,10 @@ class Scans:
             self.problems.append((attempt, f"has no {lacks}, so it has no period to measure"))
         return {each: span for each, span in zip(whole.index, zip(starts, ends)) if not np.isnan(span).any()}
 
-    def _events(self, attempt: int, eyes: tuple[str, ...]) -> tuple[str, str, Columns]:
+    def _events(self, row: Row) -> tuple[str, str, Columns]:
         """The eye, the detector, and its events."""
-        table, eye = self.detected.by_attempt.get(attempt), self.choices.eye
-        eye = eye or (eyes[0] if len(eyes) == 1 else self.session.meta["eye"]) or ""
+        table = self.detected.by_attempt.get(row["attempt"])
+        eye = self.choices.eye or deciding_eye(self.session.meta, row) or ""
         if table is None:
             return eye, "", _columns(pd.DataFrame(columns=EVENT_COLUMNS))
         if "holds_blink" in table:  # Only the tracker's own events have it.

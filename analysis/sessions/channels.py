@@ -36,12 +36,16 @@ def channel_of(meta: Meta, eye: str | None, measure: str) -> str:
     return f"{eye}_{measure}" if eye and has_two_eyes(meta) else measure
 
 
+def deciding_eye(meta: Meta, row: Mapping[str, Any]) -> str | None:
+    """Whose gaze an attempt's `x` and `y` are. An import's rows say so, but elsewhere `eye` is the paradigm's own."""
+    return ("recording" in meta and row.get("eye")) or meta.get("eye")
+
+
 def recorded_eyes(meta: Meta, row: Mapping[str, Any]) -> tuple[str, ...]:
     """Those of one attempt. Another program's recording may change them from trial to trial."""
     if has_two_eyes(meta):
         return tuple(row.get("engine", {}).get("eyes", SIDES))
-    eye = ("recording" in meta and row.get("eye")) or meta.get("eye")
-    return (eye,) if eye else ()
+    return (eye,) if (eye := deciding_eye(meta, row)) else ()
 
 
 def log_of_eye(log: list[Record], eye: str | None) -> list[Record]:

@@ -10,6 +10,7 @@ from storing import command
 
 from oculab.analysis import DataError, analyse_study, export_tables, read_recording
 from oculab.analysis.measures.drift import attempt_offsets
+from oculab.analysis.measures.events import tracker_events
 from oculab.analysis.pipeline.gaze_maps import heat_map
 from oculab.runner import import_recordings
 
@@ -263,3 +264,12 @@ def test_check_knows_the_names(tmp_path, analysis, message):
 def test_heat_is_time_and_has_y_up():
     heat = heat_map([-5, 5], [5, -5], [100, 300], (-10, 10, -10, 10), 1)
     assert (heat[120, 40], heat[40, 120], heat[40, 40]) == pytest.approx((1 / 3, 1, 0), abs=0.01)
+
+
+def test_a_paradigms_own_variable_eye_is_no_eye_of_the_trackers(tmp_path):
+    session = run(tmp_path, SACCADES.replace("side: [-1, 1]}", "side: [1], eye: [left, right]}"))
+    fixations = exported(tmp_path / "study", tmp_path / "out")["fixations"]
+    assert fixations.groupby("attempt").trial_eye.first().tolist() == session.trials.eye.tolist()
+    assert set(fixations.eye) == {session.meta["eye"]}
+    session.tracker_events = fixations.assign(eye=session.meta["eye"])
+    assert list(tracker_events(session)) == session.trials.attempt.tolist()

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from oculab.analysis import DataError, analyse_study, detect_events, load_session, load_study, read_recording
 from oculab.analysis.importing import Importer, ImportMapping
 from oculab.analysis.measures.events import session_events
+from oculab.analysis.measures.moments import find_moments
 from oculab.analysis.recording import RecordingWarning, asc
 from oculab.runner import UserError, import_recordings, preview_import
 from oculab.runner.cli import app
@@ -120,6 +121,38 @@ def test_opensesame_needs_no_mapping(write, load):
     assert trials[["trial_id", "cue", "cue_onset"]].to_numpy().tolist() == [[1, "left", 1000], [2, "right", 2000]]
     assert trials["log"][0] == "two:\n0: key(a)\nand so on" and trials["rt"].isna().all()
     assert len(session.samples) == 60 and "Not read" not in notes
+
+
+@pytest.mark.parametrize(
+    ("opening", "mapping"), [("start_trial", {}), ("TRIALID 1", {}), ("GO", {"trial_starts": "GO"})]
+)
+def test_a_message_from_before_the_first_trial_is_no_moment_of_it(write, load, opening, mapping):
+    trials = (block(start, f"MSG {start} {opening}", f"MSG {start + 20} cue") for start in (1000, 2000))
+    session, _ = load(write(["MSG 500 cue"], *trials), **mapping)
+    assert find_moments(session, "cue").tolist() == [1020, 2020]
+    assert find_moments(session.only([2]), "cue").tolist() == [2020]
+
+
+def test_a_message_of_a_trial_that_was_repeated_is_no_moment_of_the_repeat(write, load):
+    session, _ = load(write(trial(1, "cue"), trial(2, "cue", name=1)), repeated_ids="last")
+    assert find_moments(session, "cue").tolist() == [2600]
+
+
+def test_variables_go_by_the_latest_labels(write, load):
+    first, second = ["MSG 2 TRIAL_VAR_LABELS size side"], ["MSG 1900 TRIAL_VAR_LABELS side size"]
+    session, _ = load(write(first, trial(1, "!V TRIAL_VAR_DATA 3 left"), second, trial(2, "!V TRIAL_VAR_DATA up 4")))
+    assert session.trials[["size", "side"]].to_numpy().tolist() == [[3, "left"], [4, "up"]]
+
+
+def test_values_that_do_not_match_their_labels_are_named_and_left_out(write, load):
+    sent = (trial(number, f"!V TRIAL_VAR_DATA {data}") for number, data in enumerate(["cat 3", "ice cream 4", "5"], 1))
+    session, notes = load(write(["MSG 2 TRIAL_VAR_LABELS word size"], *sent))
+    assert session.trials[["word", "size"]].dropna(how="all").to_numpy().tolist() == [["cat", 3]]
+    assert "in trial 2 (ice cream 4), 3 (5)" in notes
+
+
+def test_unread_lines_are_counted_where_they_are_not_named(write, load):
+    assert "Not read: 15 more" in load(write(trial(1), ["EFIX R broken"] * 25))[1]
 
 
 def test_psychopys_offset_stands_between_tabs(write):
