@@ -89,8 +89,8 @@ class Model(BaseModel):
     by: Columns | None = None
     """Also fit each level of these factors on its own. By default, those with 2 to 6 levels that the model pools."""
     displays: Displays = 3
-    """How many displays the report draws with a scan path and a heat map. `mixture`, `qlearning` and `uncertainty`
-    draw none unless asked."""
+    """How many displays the report draws with a scan path and a heat map. The published studies' models draw none
+    unless asked."""
 
     def needs(self) -> list[Need]:
         return []

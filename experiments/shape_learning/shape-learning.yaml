@@ -109,7 +109,7 @@ failure_messages:
 
 observer:
   code: oculab.experiments.shape_learning.observer:ShapeObserver
-  with: {strategy: local, centroid_weight: 0, adherence: 0.85}
+  with: {strategy: local, centroid_weight: 0.25, adherence: 0.85}
   answer: correct_key
   strength: 0.4 + 0.75 * level / levels + 10 * added_area  # About 75% correct overall, by default.
 

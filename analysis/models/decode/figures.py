@@ -89,6 +89,7 @@ def permutations(figure: Figure, decodings: Sequence[Decoding]) -> None:
         axes.axvline(100 * result.accuracy, color=BLUE, label="Observed")
         axes.axvline(100 * result.chance, color=GREY, ls="dashed", lw=1, label="Chance")
         axes.set(title=f"Leaving out one {result.scheme}", xlabel="Correct (%)", ylabel="Permutations")
+        axes.locator_params("y", integer=True)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from ..contract import Fault, Model, Need, SimulatedStudy, Tables
+from ..contract import Displays, Fault, Model, Need, SimulatedStudy, Tables
 from ..design import Design
 from .setting import judges_faults, rating_faults, viewing_faults
 
@@ -56,6 +56,7 @@ class Decode(Model):
 
     study: Annotated[Literal["viewing", "rating", "judges"], Field(title="viewing, rating or judges")] = "viewing"
     """Whether the participants view pictures, rate them, or judge other people's scan paths."""
+    displays: Displays = 0
 
     @property
     def effects(self) -> Mapping[str, float]:  # pyright: ignore[reportIncompatibleVariableOverride]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 from pydantic import Field
 
 from ...sessions.description import Description
-from ..contract import Fault, Model, Need, Positive, SimulatedStudy, Tables
+from ..contract import Displays, Fault, Model, Need, Positive, SimulatedStudy, Tables
 from ..design import Design
 from ..quantities import Acceleration, Hertz, Speed
 from .faults import design_faults
@@ -41,6 +41,7 @@ class Pursuit(Model):
     """A trial is an outlier if its noise is over so many times the session's median, in fixation and in pursuit."""
     cutoff: Annotated[Hertz, Field(ge=10, le=100, title="a value from 10 to 100 Hz")] = CUTOFF
     """Of the filter on velocity, in Hz. The paper says 40, and its printed spline setting would cut at 13."""
+    displays: Displays = 0
 
     def needs(self) -> list[Need]:
         return [

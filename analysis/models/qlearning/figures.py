@@ -45,6 +45,8 @@ def posteriors(figure: Figure, fit: Fit) -> None:
         group.set(yticks=[], ylim=(0, None))
         each.set(yticks=[], xlim=(0, None), xlabel=LABELS[name])
         each.locator_params("x", nbins=5)
+    for rate in grid[1, :-1]:  # The rates are to be compared by eye.
+        rate.set_xlim(right=max(axes.get_xlim()[1] for axes in grid[1, :-1]))
     grid[0, 0].set_ylabel("Group posterior")
     grid[1, 0].set_ylabel("Participants, by rank")
 

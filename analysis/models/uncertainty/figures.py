@@ -76,7 +76,9 @@ def sweep(report: Report, table: pd.DataFrame, global_areas: Mapping[str, float]
 
 
 def errors(report: Report, table: pd.DataFrame) -> None:
-    caption = "The distance from each exploring fixation to the nearest of five that a strategy predicts."
+    caption = (
+        "The distance from each exploring fixation to the nearest of five that a strategy predicts (95% intervals)."
+    )
     with _panels(report, caption, table, "Fixation error (deg)", "", height=2.2) as panels:
         for axes, _, rows in panels:
             labels = rows.strategy.map(_words)
@@ -87,15 +89,18 @@ def errors(report: Report, table: pd.DataFrame) -> None:
 
 def behaviour(report: Report, levels: pd.DataFrame, fixations: pd.DataFrame) -> None:
     exploring = fixations[fixations.role == "exploring"]
-    caption = "Accuracy by the size of the change, and the exploring fixations. A line is a participant."
+    caption = (
+        "Accuracy by the size of the change; the amplitudes of the exploring saccades, and the dwell times after them. "
+        "A line is a participant."
+    )
     with report.figure(caption, height=2.7) as figure:
         accuracy, amplitude, dwell = figure.subplots(1, 3)
         names = sorted({*levels.participant, *exploring.participant})
         for name, dashes, marker in zip(names, cycle(DASHES), cycle(MARKERS)):
             rows, own = levels[levels.participant == name], exploring[exploring.participant == name]
             accuracy.plot(rows.step, rows.percent_correct, f"k{marker}{dashes}", lw=0.8, markersize=3, label=name)
-            amplitude.stairs(_percent(own.amplitude, AMPLITUDES), AMPLITUDES, color="black", ls=dashes, lw=0.8)
-            dwell.stairs(_percent(own.dwell, DWELLS), DWELLS, color="black", ls=dashes, lw=0.8)
+            for axes, values, edges in ((amplitude, own.amplitude, AMPLITUDES), (dwell, own.dwell, DWELLS)):
+                axes.plot((edges[1:] + edges[:-1]) / 2, _percent(values, edges), f"k{dashes}", lw=0.8)
         accuracy.axhline(50, linestyle=":", color=GREY, linewidth=1)
         accuracy.set(xlabel="Level", ylabel="Correct (%)")
         if len(ticks := levels.drop_duplicates("step")) <= 10:

@@ -1,6 +1,7 @@
 """The paradigm from end to end: its design, its screens, and a simulated study's analysis."""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ from matplotlib.path import Path as Polygon
 from support import oculab, screenshots
 
 from oculab.analysis import load_study
+from oculab.analysis.models.uncertainty.strategies import Shape
 from oculab.analysis.pipeline.batch import analyse_study
-from oculab.experiments.shape_learning.shapes import BUILT_IN_QUINTILES
+from oculab.experiments.shape_learning.observer import ShapeObserver
+from oculab.experiments.shape_learning.shapes import BUILT_IN_QUINTILES, shape_pair
 from oculab.runner.design.plan import Identity, make_plan
 from oculab.runner.language.paradigm import load_paradigm
 from oculab.runner.replay import disagreements
@@ -71,6 +74,18 @@ def test_the_analysis_picks_out_the_observers_strategy(study):
     assert person.trials == 40
     assert person.percent_correct == pytest.approx(100 * study.trials.correct[study.trials.valid].mean())
     assert 2 <= person.exploring_fixations <= 4
+
+
+def test_the_default_observer_looks_inside_the_shape_as_the_papers_viewers_do():
+    rng, habits = np.random.default_rng(0), load_paradigm("shape-learning").spec.observer.options
+    viewer, scans, outside = ShapeObserver(rng, **habits).viewer, [], []
+    for _ in range(20):
+        shape = Shape(shape_pair(rng, 3)["studied"])
+        for _ in range(4):
+            scans.append(np.array(list(islice(viewer.scan(rng, shape, (10, 0)), 4))))
+            outside.append(~Polygon(shape.outline).contains_points(scans[-1][1:]))
+    assert 0.084 < np.mean(outside) < 0.276
+    assert 2.38 < np.linalg.norm(np.diff(scans, axis=1), axis=2).mean() < 4.44
 
 
 def test_a_resumed_session_shows_the_same_shapes_and_replays(study, tmp_path):
