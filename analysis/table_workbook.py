@@ -4,7 +4,6 @@ import datetime
 import re
 import warnings
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -122,15 +121,16 @@ def _chosen(file: Path, sheets: list[Any], name: str | None) -> Any:
 
 def _refuse_changed_cells(place: str, cells: list[Any]) -> None:
     """A spreadsheet turns `1-2` and `MARCH1` into dates, and what was typed is lost."""
-    others = defaultdict[int, list[int]](list)
     for cell in cells:
         if cell.data_type == "e" and cell.value != "#N/A":
             raise DataError(f"{place}, cell {cell.coordinate} holds the error {cell.value}. Mend its formula")
-        if cell.value not in (None, "") and not isinstance(cell.value, datetime.date):
-            others[cell.column].append(cell.row)
-    for cell in (cell for cell in cells if isinstance(cell.value, datetime.date)):
+    if not (dates := [cell for cell in cells if isinstance(cell.value, datetime.date)]):
+        return
+    others = (cell for cell in cells if cell.value not in (None, "") and not isinstance(cell.value, datetime.date))
+    last_other_row = {cell.column: cell.row for cell in others}
+    for cell in dates:
         is_whole = set("dy") <= set(cell.number_format.lower())
-        if not is_whole or max(others[cell.column], default=0) > cell.row:
+        if not is_whole or last_other_row.get(cell.column, 0) > cell.row:
             raise DataError(
                 f"{place}, cell {cell.coordinate} holds the date {cell.value:%Y-%m-%d}, which a spreadsheet also makes "
                 "of text such as 1-2. Format the column as text, and type the cell again"
@@ -153,6 +153,8 @@ def _as_typed(value: Any, number_format: str) -> str:
 
 def _number(value: Decimal, number_format: str) -> str:
     """With its format's zeros, unit or per cent sign. No digit is rounded away, and thousands are not marked."""
+    if number_format == "General":
+        return f"{value:f}"
     section = number_format.partition(";")[0]
     digits = _DIGITS.search(_LITERAL.sub(lambda literal: " " * len(literal[0]), section))
     if not digits or re.search(r"E[+-]|\?/", section):

@@ -1,10 +1,8 @@
 """Writes a study as eye-tracking BIDS. docs/bids.md describes the result."""
 
-import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -13,8 +11,8 @@ from typing import NamedTuple
 from ..errors import DataError
 from ..methods.apparatus import stand_in
 from ..pipeline.workers import Progress, run_jobs
+from ..publishing import files_in, named_by, publishing
 from ..sessions import format as layout
-from ..sessions.disk import put_in_place
 from ..sessions.reader import Session, load_session
 from ..sessions.types import Meta, Record
 from ..study.selection import select_sessions, usable
@@ -26,7 +24,7 @@ from .sidecars import paradigm_file
 __all__ = ["Exported", "export_bids"]
 
 BIDS_VERSION = "1.11.0"
-MANIFEST, DRAFT = ".oculab-export.json", ".oculab-draft"
+MANIFEST = ".oculab-export.json"
 
 _SESSION_COLUMNS = {
     "source": {"Description": "eyelink, no-tracker or imported for a person's data; otherwise mouse or simulated"},
@@ -104,7 +102,7 @@ def export_bids(
     if not found.metas:
         raise DataError("\n".join([f"{study} has no session to export.", *found.notices]))
     paths = list(found.metas)
-    with _draft_in(out) as draft:
+    with publishing(out / MANIFEST, earlier) as draft:
         work = [(path.resolve(), draft, dates, notes) for path in paths]
         results = dict(zip(paths, run_jobs(_export_session, work, jobs, None, progress)))
         for path, result in results.items():
@@ -120,22 +118,7 @@ def export_bids(
             _copy_materials(Session(path, found.metas[path]), result.assets, draft)
         _write_tables(draft, [(found.metas[path], result.row) for path, result in written.items()], details=details)
         _describe(draft, [found.metas[path] for path in written], study.resolve().name, authors, licence)
-        _publish(draft, out, earlier)
     return Exported(len(written), notices, found.damaged)
-
-
-@contextmanager
-def _draft_in(out: Path) -> Iterator[Path]:
-    """Inside `out`, which may be a drive of its own. Files from a temporary directory stay private on Windows."""
-    draft, is_new = out / DRAFT, not out.exists()
-    shutil.rmtree(draft, ignore_errors=True)  # That of an export which was killed.
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        if is_new and not any(out.iterdir()):
-            out.rmdir()
 
 
 class _Written(NamedTuple):
@@ -160,8 +143,7 @@ def _export_session(path: Path, draft: Path, dates: bool, notes: bool) -> _Writt
         return str(error)
     if not runs:
         return None
-    finished = any(event["kind"] == "finished" for event in session.log)
-    row = {"session_id": visit, "source": session.meta["source"], "finished": finished}
+    row = {"session_id": visit, "source": session.meta["source"], "finished": session.runs.is_finished}
     # An imported session knows only when it was imported.
     if began := {f"run-{event['run']}": event["date"] for event in session.log if event["kind"] == "run" and dates}:
         row["acq_time"] = next(iter(began.values())).replace("+00:00", "Z")
@@ -219,36 +201,14 @@ def _describe(draft: Path, metas: list[Meta], study: str, authors: Sequence[str]
     (draft / "README.md").write_text(readme, encoding="utf-8", newline="\n")
 
 
-def _files(folder: Path) -> set[str]:
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-
-
 def _earlier_files(out: Path, *, overwrite: bool) -> set[str]:
     """The files in `out` that may be replaced."""
-    if any((folder / layout.META).exists() for folder in (out, *out.parents)):
-        raise DataError(f"{out} is inside a session, which an export never changes. Choose another folder.")
+    layout.refuse_inside_session(out)
     # Hidden files, such as .DS_Store or .git, leave a folder empty.
     if not out.exists() or (out.is_dir() and not any(out.glob("[!.]*"))):
-        return _files(out) & {MANIFEST}
+        return set()
     if not (out / MANIFEST).is_file():
         raise DataError(f"{out} holds something other than an export by Oculab. Choose a new or empty folder.")
     if not overwrite:
         raise DataError(f"{out} holds an earlier export. Add --overwrite to replace it, or choose another folder.")
-    return _files(out) & {MANIFEST, *layout.read_json(out / MANIFEST)}
-
-
-def _publish(draft: Path, out: Path, earlier: set[str]) -> None:
-    new = _files(draft)
-    if foreign := sorted(name for name in new - earlier if (out / name).exists()):
-        raise DataError(f"{out / foreign[0]} is not from an export by Oculab, and would be replaced. Move it away.")
-    # Both lists at first, so that an export which is broken off here can still be replaced.
-    (out / MANIFEST).write_text(json.dumps(sorted(new | earlier)), encoding="utf-8")
-    for name in earlier - new - {MANIFEST}:
-        (out / name).unlink()
-        for folder in Path(name).parents[:-1]:
-            if not any((out / folder).iterdir()):
-                (out / folder).rmdir()
-    for name in new:
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        put_in_place(draft / name, out / name)
-    (out / MANIFEST).write_text(json.dumps(sorted(new)), encoding="utf-8")
+    return (files_in(out) & named_by(out / MANIFEST)) - {MANIFEST}

@@ -107,9 +107,8 @@ class EventsFile:
             times = [gaze_times[0], *times, gaze_times[-1]]
         finished = self._imported or row["engine"].get("finished")
         variables = {column: row.get(name) for name, column in self._columns.items()}
-        yield event("attempt", None, min(times, default=None), max(times, default=None) if finished else None) | (
-            variables
-        )
+        last = max(times, default=None) if finished else None
+        yield event("attempt", None, min(times, default=None), last) | variables
         # A design matrix takes a state's onset and its condition from one row.
         conditions = variables if self._has_scans and "scan_start" in row else {}
         for visit, following in zip(visits, [*visits[1:], None]):

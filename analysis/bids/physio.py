@@ -45,8 +45,6 @@ class Piece(NamedTuple):
     is_between: bool = False
 
     def on_tracker_clock(self, moment: float) -> float:
-        if not len(self.time):
-            return moment
         return moment + float(np.interp(moment, self.time, self.stamps - self.time))
 
 

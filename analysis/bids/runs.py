@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
+from operator import add
 from pathlib import Path
 
 from ..methods.facts import validations_in_force
@@ -59,7 +61,7 @@ def write_session(session: Session, folder: Path, *, notes: bool) -> dict[str, P
                 run.clock_offset = piece.stamps[-1] - piece.time[-1]
             if not piece.is_between:
                 homes[piece.row["attempt"]] = run
-                clock = piece.on_tracker_clock if len(piece.time) else run.clock_offset.__add__
+                clock = piece.on_tracker_clock if len(piece.time) else partial(add, run.clock_offset)
                 run.events += events.of_attempt(piece.row, piece.time, clock if scan_start is None else float)
     if not runs:
         return {}

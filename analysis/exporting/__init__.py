@@ -1,5 +1,6 @@
 """Writes a study's fixations, saccades, areas and the rest as tables. docs/export-tables.md describes them."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +13,17 @@ from ..measures.choices import Choices, Period, level_of
 from ..measures.problems import in_words, unknown_period
 from ..measures.scans import check_detector
 from ..pipeline.workers import Progress, run_jobs
+from ..publishing import publishing
 from ..sessions.reader import Study
 from ..study.exclusions import read_exclusions
 from ..study.selection import select_sessions
 from ..words import count, listed
-from .files import publishing, write_tables
+from .files import MANIFEST, earlier_tables, write_tables
 from .session import Part, Request, export_session
 
 __all__ = ["ExportedTables", "export_tables"]
+
+MOST_NOTES = 3
 
 
 class ExportedTables(NamedTuple):
@@ -102,12 +106,14 @@ def export_tables(
     request = Request(choices, level_of(areas), eye == "both", samples or bin is not None, bin)
     study, found = Path(study), select_sessions(Path(study))
     exclusions = read_exclusions(Study(study, found.sessions))
-    with publishing(Path(out).resolve()) as draft:
+    folder = Path(out).resolve()
+    with publishing(folder / MANIFEST, earlier_tables(folder)) as draft:
         sessions = [
             replace(each, constants=each.constants | each.details) if details else each for each in found.sessions
         ]
+        (scratch := draft / "parts").mkdir()
         work = [
-            (replace(session, path=session.path.resolve()), exclusions.of(session), request, draft / f"part-{number}")
+            (replace(session, path=session.path.resolve()), exclusions.of(session), request, scratch / str(number))
             for number, session in enumerate(sessions)
         ]
         parts: list[Part] = []
@@ -123,6 +129,7 @@ def export_tables(
             raise DataError(unknown_period(choices.period, found.sessions))
         are_imports = all("recording" in session.meta for session in sessions)
         names, renamed = write_tables(parts, draft, are_imports=are_imports)
+        shutil.rmtree(scratch)
     notices = [*found.notices, *_notices(parts, request, renamed, are_imports)]
     return ExportedTables({Path(name).stem: Path(out) / name for name in names}, len(parts), notices, found.damaged)
 
@@ -139,6 +146,10 @@ def _notices(parts: list[Part], request: Request, renamed: dict[str, str], are_i
     if request.samples and not any("samples" in part.filled for part in parts):
         yield "No trial has samples, so there is no samples.parquet."
     yield from dict.fromkeys(notice for part in parts for notice in part.notices)
+    area_notes = [note for part in parts for note in part.area_notes]
+    yield from area_notes[:MOST_NOTES]
+    if more := len(area_notes[MOST_NOTES:]):
+        yield f"The imports made {count(more, 'more note')} on areas, which `oculab quality` shows."
     if problems := in_words(pd.concat([part.problems for part in parts])):
         yield from [*problems, "problems.csv lists every such trial."]
     if choices.merge or choices.shortest or choices.longest:

@@ -6,8 +6,9 @@ from typing import Any
 from ..errors import DataError
 from ..measures.courses.course import course_of
 from ..pipeline.time_course import time_course
-from ..sessions.disk import put_in_place
-from .files import refuse_sessions, write_csv
+from ..sessions.disk import whole_file
+from ..sessions.format import refuse_inside_session
+from .files import write_csv
 from .rows import DECIMALS
 
 _OUR_COLUMNS = b'"excluded","time","value"'
@@ -15,7 +16,7 @@ _OUR_COLUMNS = b'"excluded","time","value"'
 
 def export_course(study: Path, out: Path, keys: dict[str, Any]) -> int:
     """`keys` are the arguments of `time_course`. Gives the number of rows."""
-    refuse_sessions(out.resolve())
+    refuse_inside_session(out)
     if out.suffix.lower() != ".csv" or out.is_dir():
         raise DataError(f"Give a file whose name ends in .csv, such as {out / 'course.csv'}.")
     if out.exists():
@@ -28,7 +29,6 @@ def export_course(study: Path, out: Path, keys: dict[str, Any]) -> int:
     table = time_course(study, **keys)
     ours = table.columns[table.columns.get_loc("time") :]
     out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_name(f".{out.name}.draft")
-    write_csv(table.round(dict.fromkeys(ours, DECIMALS)), draft)
-    put_in_place(draft, out)
+    with whole_file(out) as draft:
+        write_csv(table.round(dict.fromkeys(ours, DECIMALS)), draft)
     return len(table)

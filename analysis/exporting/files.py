@@ -1,8 +1,6 @@
 """Joins the sessions' rows with their trials' variables, and writes them a batch at a time."""
 
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -11,12 +9,12 @@ from pyarrow import compute, csv, parquet
 
 from ..errors import DataError
 from ..measures.scans import EVENT_COLUMNS
+from ..publishing import named_by, refuse_foreign
 from ..report import defused
-from ..sessions import format as layout
-from ..sessions.disk import put_in_place
+from ..sessions.format import refuse_inside_session
 from .session import PERIOD, Part, free_name
 
-LISTING, DRAFT = ".oculab-tables", ".oculab-tables-draft"
+MANIFEST = ".oculab-tables.json"
 KEYS = ["participant", "session", "attempt"]
 
 _TABLES = ("fixations", "saccades", "blinks", "microsaccades", "areas", "transitions", "messages", "samples")
@@ -25,37 +23,15 @@ _ALWAYS = {*EVENT_COLUMNS, "eye", "area", "label", "from_area", "time", "text", 
 _ALWAYS |= {"fixation_count", "dwell", "first_fixation", "gaze_duration", "go_past", "skipped"}
 
 
-@contextmanager
-def publishing(out: Path) -> Iterator[Path]:
-    """A folder to write in. If all goes well, its files replace those of an earlier export, and never anyone else's."""
-    refuse_sessions(out)
+def earlier_tables(out: Path) -> set[str]:
+    """The files in `out` that may be replaced."""
+    refuse_inside_session(out)
     if out.is_file():
         raise DataError(f"{out} is a file. Give a folder for the tables.")
     ours = {_file_name(name) for name in (*_TABLES, "attempts", "problems")}
-    earlier = ours.intersection((out / LISTING).read_text("utf-8").split() if (out / LISTING).exists() else ())
-    if foreign := sorted(name for name in ours - earlier if (out / name).exists()):
-        raise DataError(f"{out} has a {foreign[0]} that is not from an earlier export. Choose another folder.")
-    draft, is_new = out / DRAFT, not out.exists()
-    shutil.rmtree(draft, ignore_errors=True)  # That of an export which was killed.
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        written = {path.name for path in draft.iterdir() if path.is_file()}
-        (out / LISTING).write_text("\n".join(sorted(written | earlier)), "utf-8")
-        for name in written:
-            put_in_place(draft / name, out / name)
-        for name in earlier - written:
-            (out / name).unlink(missing_ok=True)
-        (out / LISTING).write_text("\n".join(sorted(written)), "utf-8")
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        if is_new and not any(out.iterdir()):
-            out.rmdir()
-
-
-def refuse_sessions(out: Path) -> None:
-    if any((folder / layout.META).exists() for folder in (out, *out.parents)):
-        raise DataError(f"{out} is inside a session, which an export never changes. Choose another folder.")
+    earlier = ours & named_by(out / MANIFEST)
+    refuse_foreign(out, ours - earlier)
+    return earlier
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -72,9 +48,9 @@ def write_tables(parts: list[Part], folder: Path, *, are_imports: bool) -> tuple
     variables, names = _from_pandas(trials), list(whole)
     renamed = {name: new for part in parts for name, new in part.renamed.items()}
     for name in _TABLES:
-        if schema := next(
-            (pa.ipc.open_stream(str(path)).schema for path in _files(parts, name) if path.exists()), None
-        ):
+        if written := [path for path in _files(parts, name) if path.exists()]:
+            with pa.OSFile(str(written[0])) as source:
+                schema = pa.ipc.open_stream(source).schema
             filled = _ALWAYS.union(*(part.filled.get(name, ()) for part in parts))
             has_rows = any(name in part.filled for part in parts)
             own = [column for column in schema.names[1:] if column in filled or not has_rows]

@@ -44,6 +44,8 @@ class Part:
     damage: list[str]
     problems: pd.DataFrame = field(default_factory=pd.DataFrame)
     notices: list[str] = field(default_factory=list)
+    area_notes: list[str] = field(default_factory=list)
+    """What its import said of areas."""
     filled: dict[str, set[str]] = field(default_factory=dict)
     """For each of those tables, the columns that have a value."""
     measured: bool = False
@@ -97,7 +99,7 @@ class _Export:
         part.attempts = part.attempts.rename(columns=part.renamed)
         part.attempts[PERIOD] = bounds[PERIOD].to_numpy()
         part.problems, part.measured = problem_table(session, problems), bool(self._periods)
-        part.notices += [f"{session.path.name}: {note}" for note in area_notes(session)]
+        part.area_notes = [f"{session.path.name}: {note}" for note in area_notes(session)]
         if len(eyes) > 1 and not (request.both_eyes or request.choices.eye):
             part.notices.append(
                 "Two eyes were recorded. Each trial is measured once, on the gaze that the column `eye` names. "
@@ -117,7 +119,7 @@ class _Export:
                 pupil = next(values[1] for attempt, values in pupils if attempt == scan.attempt)
             for name, rows in event_rows(scan, visits, pupil).items():
                 tables[name].append(_of(scan, rows))
-            if scan.detector == TRACKER != request.choices.events:
+            if scan.detector == TRACKER and request.choices.events != TRACKER:
                 scans.problems.append((scan.attempt, "has no samples, so it has the tracker's own events"))
             if request.samples and scan.gaze:
                 sizes = {"pupil": pupil, "pupil_repaired": repaired.at(scan.attempt, scan.gaze.time)}

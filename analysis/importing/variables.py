@@ -185,5 +185,6 @@ def clocks(rows: list[Record], starts: list[float]) -> list[str]:
         if len(pairs) >= 3 and (np.diff(pairs, axis=0) > 0).all():
             own, elapsed = pairs[-1] - pairs[0]
             units = (1, 1000) if (pairs[:, 0] % 1).any() else (1,)  # Whole numbers that rise slowly are counts.
-            found += [name] * any(0.8 < own * unit / elapsed < 1.25 for unit in units)
+            if any(0.8 < own * unit / elapsed < 1.25 for unit in units):
+                found.append(name)
     return found

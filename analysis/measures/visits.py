@@ -155,10 +155,8 @@ class Visits:
         step = _count_before(owner)
         begins = np.maximum(changes[first[owner] + step], start[owner])
         duration = np.minimum(changes[first[owner] + step + 1], stop[owner]) - begins
-        x, y = (
-            fixations["x"][owner],
-            np.where(np.isnan(fixations["line_y"]), fixations["y"], fixations["line_y"])[owner],
-        )
+        x = fixations["x"][owner]
+        y = np.where(np.isnan(fixations["line_y"]), fixations["y"], fixations["line_y"])[owner]
         if gaze and (glides := (fixations["kind"] == "pursuit")[owner]).any():
             middle = (begins + duration / 2)[glides]
             x[glides], y[glides] = np.interp(middle, gaze.time, gaze.x), np.interp(middle, gaze.time, gaze.y)

@@ -95,8 +95,7 @@ def analyse_study(
     'report.html'
     """
     out = Path(out).resolve()
-    if any((folder / layout.META).exists() for folder in (out, *out.parents)):
-        raise DataError(f"{out} is inside a session, which an analysis never changes. Choose another folder.")
+    layout.refuse_inside_session(out)
     changes = {**(options or {}), "model": model} if model else options or {}
     paths = [Path(path) for path in (study, other) if path]
     with shared_work(jobs, for_sessions):

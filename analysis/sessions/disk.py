@@ -16,7 +16,7 @@ from typing import IO, Any
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
     """A draft to fill, which then becomes `path`. A temporary directory would be private to one Windows account."""
-    draft = path.with_name(f".new-{secrets.token_hex(6)}")
+    draft = _draft_of(path)
     draft.mkdir(parents=True)
     try:
         yield draft
@@ -25,18 +25,34 @@ def whole_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write or replace a file, so that a crash leaves either the old one or the new."""
-    draft = path.with_name(f".new-{secrets.token_hex(6)}")
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft to write, which then replaces `path`. A crash leaves either the old file or the new."""
+    draft = _draft_of(path)
     try:
-        with draft.open("xb") as file:
-            file.write(content)
-            sync_file(file)
-        if draft.read_bytes() != content:
-            raise OSError(errno.EIO, "It does not read back as it was written. Check that disk", str(path))
+        yield draft
         put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with whole_file(path) as draft:
+        write_new(draft, content)
+        if draft.read_bytes() != content:
+            raise OSError(errno.EIO, "It does not read back as it was written. Check that disk", str(path))
+
+
+def write_new(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Without `durable` it does not wait for the disk."""
+    with path.open("xb") as file:
+        file.write(content)
+        if durable:
+            sync_file(file)
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".new-{secrets.token_hex(6)}")
 
 
 def file_sha256(path: Path) -> str:

@@ -35,9 +35,9 @@ _NUMBER, _NUMBERS, _COUNT, _TEXT = "float64", "list", "int32", "string"
 # The columns of the samples, unless session.json names its own `channels`.
 CHANNELS = ("time", "x", "y", "pupil", "tracker_time")
 OF_SAMPLES = ("samples", "between")
-ONLY_IMPORTED = ("between", "tracker_events")
 
-# Each stream is `<name>.arrows`, with one record batch for each line of trials.jsonl.
+# Each stream is `<name>.arrows`, with one record batch for each line of trials.jsonl. Stored batches are decoded by
+# these columns, so a stream's columns never change: what is new goes into a new stream.
 STREAMS: dict[str, dict[str, str]] = {
     **{stream: {} for stream in OF_SAMPLES},
     "messages": {"time": _NUMBER, "text": _TEXT, "logged": _NUMBER},
@@ -99,7 +99,9 @@ def channels_of(meta: Mapping[str, Any]) -> tuple[str, ...]:
 
 def streams_to_write(meta: Mapping[str, Any]) -> list[str]:
     """Those of a new session, which lists them in its `streams`."""
-    left_out = set() if "recording" in meta else set(ONLY_IMPORTED) - ({"between"} if meta.get("continuous") else set())
+    if "recording" in meta:
+        return list(STREAMS)
+    left_out = ["tracker_events"] if meta.get("continuous") else ["tracker_events", "between"]
     return [name for name in STREAMS if name not in left_out]
 
 
@@ -161,6 +163,11 @@ def session_folders(study: Path) -> list[Path]:
     )
 
 
+def refuse_inside_session(out: Path) -> None:
+    if any((folder / META).exists() for folder in (out.resolve(), *out.resolve().parents)):
+        raise DataError(f"{out} is inside a session, which results never go into. Choose another place.")
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
@@ -169,7 +176,7 @@ def read_json(path: Path) -> Any:
 
 
 def why_dropped(attempt: Mapping[str, Any]) -> str | None:
-    """If this attempt failed, outside practice, and its trial does not come again. Earlier sessions gave no reason."""
+    """If this attempt failed, outside practice, and its trial does not come again. Format 1 gave no reason."""
     engine = attempt.get("engine") or {}
     if attempt["valid"] or attempt["practice"] or attempt["failure"] == INTERRUPTED:
         return None

@@ -34,10 +34,8 @@ def _restore(session: Session, run: Run, lost: set[int]) -> list[int]:
         # In a continuous recording, the samples on either side are in the session already.
         found = file.between(*run.committed[attempt]["engine"].get("tracker_span", (clock["tracker_time"], end)))
         if len(stamps := found["tracker_time"]) >= max(1, ENOUGH * due):  # Else the file ends before the attempt does.
-            found["time"], number = (
-                clock["intercept"] + clock["slope"] * stamps,
-                np.full(len(stamps), attempt, np.int32),
-            )
+            found["time"] = clock["intercept"] + clock["slope"] * stamps
+            number = np.full(len(stamps), attempt, np.int32)
             batch = pa.record_batch([number, *found.values()], schema=layout.schema("samples", run.channels))
             store_restored_samples(run, attempt, batch)
             restored.append(attempt)

@@ -4,7 +4,6 @@ import errno
 import gzip
 import hashlib
 import re
-import secrets
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from ..errors import DataError
 from .damage import ADVICE, Damage
-from .disk import file_sha256, put_in_place, sync_file, sync_folder
+from .disk import file_sha256, sync_file, sync_folder, whole_file
 from .types import Record
 
 STORE = "store"
@@ -59,17 +58,13 @@ def put(source: Path, study: Path, name: str) -> None:
     """Copy a file in, whole or not at all. What was there under its name is replaced."""
     path = path_in(study, name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".new-{secrets.token_hex(6)}")
-    try:
+    with whole_file(path) as draft:
         with source.open("rb") as original, draft.open("xb") as copy:
             shutil.copyfileobj(original, copy)
             sync_file(copy)
         if not is_sound(draft, name):
             raise OSError(errno.EIO, f"It does not read back as {source} was. Check that disk", str(path))
-        put_in_place(draft, path)
-        sync_folder(path.parent)
-    finally:
-        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
 
 
 def names_in(attempts: Iterable[Record]) -> set[str]:

@@ -18,17 +18,14 @@ _RESOLVER = "oculab.runner.describing.stored"
 
 def upgraded_meta(meta: dict[str, Any]) -> dict[str, Any]:
     """The content of session.json, with what later formats added. `format_version` stays as it is stored."""
-    if "streams" not in meta:
-        later = ["stimuli", "limits", *(["between", "messages"] if "recording" in meta else [])]
-        meta = meta | {
-            "streams": ["samples", "frames", "inputs", "states", *(later if meta["format_version"] > 1 else [])]
-        }
-    if meta["format_version"] == 1 and (screen := (meta.get("rig") or {}).get("screen")):
+    if meta["format_version"] > 1:
+        return meta
+    meta = meta | {"streams": ["samples", "frames", "inputs", "states"]}
+    if screen := (meta.get("rig") or {}).get("screen"):
         # Stated, so that a rig which has gained the eye's place counts as changed.
-        screen = screen | {"eye_above_centre": None, "eye_right_of_centre": None}
-        meta = meta | {"rig": meta["rig"] | {"screen": screen}}
-    if meta["format_version"] == 1 and meta.get("paradigm"):
-        return meta | {"description": resolve_name(_RESOLVER).description_of(meta["paradigm"])}
+        meta["rig"] = meta["rig"] | {"screen": screen | {"eye_above_centre": None, "eye_right_of_centre": None}}
+    if meta.get("paradigm"):
+        meta["description"] = resolve_name(_RESOLVER).description_of(meta["paradigm"])
     return meta
 
 

@@ -20,7 +20,7 @@ import numpy as np
 from ..errors import DataError
 from . import format as layout
 from . import store
-from .disk import put_in_place, sync_file, sync_folder, whole_folder
+from .disk import sync_file, sync_folder, whole_file, whole_folder, write_new
 from .lines import sealed
 from .streams import as_batch, encoded, size_and_crc
 from .types import Record
@@ -37,7 +37,7 @@ def create_session(path: Path, meta: Record, plan: Sequence[Record] = (), paradi
     files[layout.META] = _json(meta | {layout.OWN_CHECKSUM: layout.checksum_of(meta)}, indent=1)
     with whole_folder(path) as draft:
         for name, content in files.items():
-            _write_new(draft / name, content)
+            write_new(draft / name, content)
         sync_folder(draft)
     sync_folder(path.parent)
 
@@ -114,15 +114,14 @@ class RunWriter:
         with suppress(OSError):  # Without this note the run reads as one that was killed.
             files = {name: size_and_crc(self.folder / name) for name in self._files}
             ending = _json({"last_attempt": self._last_attempt, "files": files})
-            _write_new(self.folder / layout.END, sealed(ending), durable=self.durable)
+            write_new(self.folder / layout.END, sealed(ending), durable=self.durable)
 
     def _store_array(self, array: np.ndarray, folder: Path) -> str:
         name, content = as_asset(array)
         if name not in self._shared and not (folder / name).exists():
             folder.mkdir(exist_ok=True)
-            draft = self.folder / f".{name}"
-            _write_new(draft, gzip.compress(content, 1, mtime=0), durable=self.durable)
-            put_in_place(draft, folder / name)
+            with whole_file(folder / name) as draft:
+                write_new(draft, gzip.compress(content, 1, mtime=0), durable=self.durable)
             if self.durable:
                 sync_folder(folder)
         return name
@@ -159,10 +158,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return value
-
-
-def _write_new(path: Path, content: bytes, *, durable: bool = True) -> None:
-    with path.open("xb") as file:
-        file.write(content)
-        if durable:
-            sync_file(file)

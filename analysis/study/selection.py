@@ -112,7 +112,7 @@ def _refuse_misspelling(study: Path, name: str, known: set[str]) -> None:
 
 
 def _is_unfinished(path: Path, meta: Meta) -> bool:
-    return meta["source"] in REAL_SOURCES and meta["source"] != "imported" and not is_finished(path)
+    return meta["source"] in ("eyelink", "no-tracker") and not is_finished(path)
 
 
 def _refuse_mixtures(study: Path, found: Selection) -> None:
