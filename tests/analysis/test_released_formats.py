@@ -4,10 +4,12 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 from prose import CODE
 
-from oculab.analysis import analyse_study, load_session, load_study
+from oculab.analysis import analyse_study, export_bids, export_tables, load_session, load_study
 from oculab.analysis.models import make_model
 from oculab.analysis.pipeline.measuring import measure_session
 from oculab.runner import run_session
@@ -22,13 +24,26 @@ BUILT_INS_OF_FORMAT_1 = [
 ]
 
 
+def unpacked(name, folder):
+    with tarfile.open(DATA / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
 @pytest.fixture(scope="module")
 def built_ins(tmp_path_factory):
     """A study of each built-in paradigm, simulated by release 0.1.0 and broken off after two trials."""
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(DATA / "format-1-built-ins.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+    return unpacked("format-1-built-ins", tmp_path_factory.mktemp("released"))
+
+
+@pytest.fixture
+def format_2(tmp_path):
+    """Two studies with made-up gaze, which together have rows in every stream.
+
+    `own` ran twice on the EyeLink's double: two eyes, a continuous block, a staircase, text, a video and a sound.
+    `imported` is a binocular ASC file with words, a polygon and a backdrop.
+    """
+    return unpacked("format-2", tmp_path)
 
 
 @pytest.mark.parametrize("name", BUILT_INS_OF_FORMAT_1)
@@ -97,3 +112,56 @@ def test_each_built_in_of_format_1_has_its_task_in_prose(built_ins, name):
     found = account_of([load_session(built_ins / name / "sub-p1_ses-1")])
     whole = " ".join(text for _, text in found)
     assert "GAP" not in found[0].text and "Compared with" not in whole and not CODE.search(whole), whole
+
+
+ROWS_OF_FORMAT_2 = {
+    "own": {"samples": 599, "between": 67, "messages": 10, "frames": 191, "video": 68, "inputs": 2, "states": 8}
+    | {"stimuli": 8, "limits": 8, "areas": 16},
+    "imported": {"samples": 1000, "between": 420, "messages": 25, "tracker_events": 36, "areas": 14},
+}
+
+
+@pytest.mark.parametrize("kind", ROWS_OF_FORMAT_2)
+def test_each_stream_of_format_2_reads_as_it_does_without_oculab(format_2, kind):
+    (session,) = load_study(format_2 / kind / "study").sessions
+    assert session.meta["format_version"] == 2 and not session.damage
+    for stream in session.meta["streams"]:
+        ours = pa.Table.from_batches([batch for _, batch in session.batches(stream)])
+        files = sorted(session.path.glob(f"run-*/{stream}.arrows"))
+        plain = pa.concat_tables(pa.ipc.open_stream(file.read_bytes()).read_all() for file in files)
+        assert ours.to_pandas().equals(plain.to_pandas()) and len(ours) == ROWS_OF_FORMAT_2[kind].get(stream, 0)
+
+
+def test_format_2_opens_replays_and_resumes(format_2):
+    own = format_2 / "own"
+    session = load_session(own / "study" / "sub-007_ses-1")
+    assert session.trials[["participant", "size", "correct"]].to_numpy().tolist() == [
+        ["007", 1, True],
+        ["007", 0.9, False],
+    ]
+    assert list(session.trials.latency) == pytest.approx([180.514892, 164.043858])
+    assert (session.details, session.description.phases["main"].factors) == ({"age": 23}, ["side"])
+    assert [each.stimuli["dot"].at for each in session.arrangements.values()] == [-8, 8]
+    assert len(session.eye("left")) == 599 and session.gaze_notes[0] == "Gaze in run-1 is from the tracker's file."
+    assert list(disagreements(session)) == [(1, []), (2, [])]
+    run_session(own / "everything.yaml", own / "rig.yaml", "007", own / "study", resume=True, virtual=True)
+    resumed = load_session(session.path)
+    assert resumed.attempts[:2] == session.attempts and resumed.attempts[2]["size"] == pytest.approx(1)
+    assert resumed.runs.is_finished and not resumed.damage
+
+
+def test_an_import_of_format_2_is_measured(format_2):
+    (session,) = load_study(format_2 / "imported" / "study").sessions
+    assert session.asset(session.areas.picture[0]).shape == (2, 2, 3)
+    areas = pd.read_csv(export_tables(session, format_2 / "tables", events="tracker", jobs=1).files["areas"])
+    dwell = areas.query("length == 'short'").set_index("label").dwell
+    assert dwell.to_dict() == {"The": 200, "old": 220, "sea": 180, "dog": 240 + 64, "slept": 0, "roof": 0}
+
+
+@pytest.mark.stress
+@pytest.mark.parametrize("kind", ROWS_OF_FORMAT_2)
+def test_format_2_gets_its_report_and_its_exports(format_2, kind):
+    study = format_2 / kind / "study"
+    assert "2 valid trials" in analyse_study(study, format_2 / "results", jobs=1).report.read_text(encoding="utf-8")
+    assert export_bids(study, format_2 / "bids", jobs=1).sessions == 1
+    assert len(pd.read_parquet(export_tables(study, format_2 / "tables", samples=True, jobs=1).files["samples"])) > 500
