@@ -46,14 +46,13 @@ def draw(name: str) -> None:
 
 
 def add_storyboards(gallery: Path) -> None:
-    """Each is drawn afresh, and goes above the command with which its entry ends."""
+    """Each is drawn afresh, and goes under its entry's paragraph."""
     text, names = gallery.read_text(encoding="utf-8"), built_in_paradigms()
     for name in names:
-        command = f"```\noculab pilot {name}\n"
-        if command not in text:
-            sys.exit(f"docs/gallery.md needs an entry for {name}, with a block that begins `oculab pilot {name}`.")
+        if not (entry := re.search(rf"^### `{name}`\n\n(?:.+\n)+", text, re.MULTILINE)):
+            sys.exit(f"docs/gallery.md needs an entry for {name}: the heading ### `{name}`, and a paragraph.")
         picture = f"![The states of one trial of {name}](storyboards/{name}.png)"
-        text = text.replace(command, f'<a href="_images/{name}.png">{picture}</a>\n\n{command}')
+        text = text.replace(entry[0], f'{entry[0]}\n<a href="_images/{name}.png">{picture}</a>\n')
     with ProcessPoolExecutor(2) as pool:
         list(pool.map(draw, names))
     gallery.write_text(text, encoding="utf-8")
