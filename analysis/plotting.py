@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatter, LogLocator
+from numpy.typing import ArrayLike
 
 from .report import COLOURS
 
@@ -35,6 +36,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 8,
+    "axes.titley": 1.0,  # Else Matplotlib measures the whole panel to place its title, five times a figure.
     "figure.labelsize": 7,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -66,6 +68,21 @@ def styled_figure(width: float, height: float) -> Iterator[Figure]:
 def ramp(count: int, name: str) -> list[str]:
     """Colours for levels in an order, from dark to light, with neither end too near to black or white."""
     return [to_hex(colour) for colour in matplotlib.colormaps[name](np.linspace(0.12, 0.85, count))]
+
+
+def heat_map(
+    x: ArrayLike, y: ArrayLike, duration: ArrayLike, view: Sequence[float], blur: float, cells: tuple[int, int]
+) -> np.ndarray:
+    """Time at each place as a share of the most, with the lowest row first. `view` is left, right, bottom, top."""
+
+    def spread(values: ArrayLike, low: float, high: float, count: int) -> np.ndarray:
+        middles = low + (np.arange(count) + 0.5) * (high - low) / count
+        # The tails are cut, because subnormal numbers slow a matrix product many times over.
+        return np.exp(-np.minimum(((middles[:, None] - np.asarray(values)) / blur) ** 2 / 2, 100))
+
+    left, right, bottom, top = view
+    heat = (spread(y, bottom, top, cells[1]) * np.asarray(duration)) @ spread(x, left, right, cells[0]).T
+    return heat / max(heat.max(), 1e-12)
 
 
 def drawn(figure: Figure) -> Drawn:

@@ -12,6 +12,7 @@ from matplotlib.patches import Ellipse, Patch, Polygon, Rectangle
 
 from ..errors import DataError
 from ..measures.displays import DISPLAY_FIXATIONS, DISPLAYS, MOST_TRIALS
+from ..plotting import heat_map
 from ..report import GREY, Report
 from ..sessions.reader import Session
 from ..words import count
@@ -19,7 +20,7 @@ from ..words import count
 WIDTH, TALLEST, TITLE = 9.0, 3.4, 0.3  # inches
 MARGIN = 1.5  # deg around the areas
 BLUR, BLUR_ON_WORDS = 0.7, 0.3  # SDs in deg
-CELLS = 160  # On each side of a heat map.
+CELLS = 160, 160  # Across and up a heat map.
 LARGEST_PICTURE = 800  # pixels on a side
 PATH_COLOUR = "#8c510a"  # It stands for nothing else in any report.
 
@@ -86,13 +87,13 @@ def _draw(
         for axes, title in zip(panels, titles):
             _draw_display(axes, areas, pictures, scale * figure.get_figwidth() / WIDTH)
             axes.set(xlim=view[:2], ylim=view[2:], xticks=[], yticks=[])
-            axes.set_title(title, y=1, pad=4)
+            axes.set_title(title, pad=4)
             axes.spines[:].set(visible=True, color="#cccccc")
         panels[0].plot(path["x"], path["y"], color=PATH_COLOUR, linewidth=0.7, alpha=0.7, zorder=4)
         panels[0].scatter(path["x"], path["y"], path["duration"].clip(0, 1500) / 6, PATH_COLOUR, alpha=0.4, zorder=4)
         panels[0].plot(path["x"].iloc[0], path["y"].iloc[0], "k+", markersize=10, zorder=5)
         blur = BLUR_ON_WORDS if len(words) else BLUR
-        heat = heat_map(fixations["x"], fixations["line_y"], fixations["duration"], view, blur)
+        heat = heat_map(fixations["x"], fixations["line_y"], fixations["duration"], view, blur, CELLS)
         opacity = 0.75 * np.sqrt(heat)
         panels[1].imshow(
             heat,
@@ -104,18 +105,6 @@ def _draw(
             zorder=2,
             interpolation="bilinear",
         )
-
-
-def heat_map(x: Any, y: Any, duration: Any, view: tuple[float, float, float, float], blur: float) -> np.ndarray:
-    """Time at each place as a share of the most, with the lowest row first."""
-    left, right, bottom, top = view
-
-    def spread(values: Any, low: float, high: float) -> np.ndarray:
-        cells = low + (np.arange(CELLS) + 0.5) * (high - low) / CELLS
-        return np.exp(-0.5 * ((cells[:, None] - np.asarray(values)) / blur) ** 2)
-
-    heat = (spread(y, bottom, top) * np.asarray(duration)) @ spread(x, left, right).T
-    return heat / (heat.max() or 1)
 
 
 def _draw_display(axes: Axes, areas: pd.DataFrame, pictures: Mapping[str, np.ndarray], scale: float) -> None:

@@ -11,7 +11,7 @@ from storing import command
 from oculab.analysis import DataError, analyse_study, export_tables, read_recording
 from oculab.analysis.measures.drift import attempt_offsets
 from oculab.analysis.measures.events import tracker_events
-from oculab.analysis.pipeline.gaze_maps import heat_map
+from oculab.analysis.plotting import heat_map
 from oculab.runner import import_recordings
 
 PASSAGE = """
@@ -262,7 +262,7 @@ def test_check_knows_the_names(tmp_path, analysis, message):
 
 
 def test_heat_is_time_and_has_y_up():
-    heat = heat_map([-5, 5], [5, -5], [100, 300], (-10, 10, -10, 10), 1)
+    heat = heat_map([-5, 5], [5, -5], [100, 300], (-10, 10, -10, 10), 1, (160, 160))
     assert (heat[120, 40], heat[40, 120], heat[40, 40]) == pytest.approx((1 / 3, 1, 0), abs=0.01)
 
 

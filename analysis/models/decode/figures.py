@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
+from ...plotting import heat_map
 from ...report import BLUE, GREEN, GREY, MARKERS, ORANGE, PURPLE, RED, SKY
 from .decoding import Decoding
 from .features import FOVEA_RADIUS
@@ -129,7 +129,7 @@ def by_task(figure: Figure, picture: Any, fixations: pd.DataFrame, tasks: Sequen
     """One picture under each task: scan paths above, a colour a viewer, and heat maps below."""
     for (above, below), task in zip(figure.subplots(2, len(tasks), squeeze=False).T, tasks):
         looks = fixations[fixations["task"] == task]
-        _show(above, picture, 0.7 * _pixels(picture))
+        _show(above, picture, _pixels(picture).point(lambda level: 0.7 * level))
         for colour, (_, path) in zip(_PATH_COLOURS, looks.groupby(["participant", "session", "attempt"])):
             above.add_collection(LineCollection([path[["x", "y"]].to_numpy()], colors=colour, lw=0.5))
             above.plot(path["x"], path["y"], ".", ms=2.5, color=colour)
@@ -144,35 +144,29 @@ def contact_sheet(figure: Figure, pictures: pd.DataFrame, fixations: pd.DataFram
         row, column = divmod(place, columns)
         half = 0.48 * np.array([picture.width, picture.height]) / max(picture.width, picture.height)
         extent = (column - half[0], column + half[0], -1.15 * row - half[1], -1.15 * row + half[1])
-        axes.imshow(_heated(picture, by_image.get_group(picture.image), 160), extent=extent)
+        axes.imshow(_heated(picture, by_image.get_group(picture.image), 128), extent=extent)
         axes.text(column, 0.51 - 1.15 * row, picture.image[:18], ha="center", fontsize="small")
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(-1.15 * ((len(pictures) - 1) // columns) - 0.5, 0.62))
     axes.set_axis_off()
 
 
-def _pixels(picture: Any, longest: int = 320) -> np.ndarray:
+def _pixels(picture: Any, longest: int = 320) -> Image.Image:
     image = Image.open(io.BytesIO(picture.jpeg), formats=["jpeg"])
-    image.thumbnail((longest, longest))
-    return np.asarray(image.convert("RGB")) / 255
+    image.thumbnail((longest, longest), reducing_gap=1)
+    return image.convert("RGB")
 
 
-def _heated(picture: Any, fixations: pd.DataFrame, longest: int = 320) -> np.ndarray:
+def _heated(picture: Any, fixations: pd.DataFrame, longest: int = 320) -> Image.Image:
     """The picture under its dwell times, blurred by a Gaussian of the fovea's radius."""
-    pixels, half = _pixels(picture, longest), np.array([picture.height, picture.width]) / 2
-    dwell, *_ = np.histogram2d(
-        -fixations["y"].to_numpy(),
-        fixations["x"].to_numpy(),
-        pixels.shape[:2],
-        np.column_stack([-half, half]),
-        weights=(fixations["end"] - fixations["start"]).to_numpy(),
-    )
-    heat = gaussian_filter(dwell, FOVEA_RADIUS * len(pixels) / picture.height, mode="constant")
-    heat /= max(heat.max(), 1e-12)
-    opacity = 0.75 * np.minimum(1, 3 * heat)[..., None]
-    return (1 - opacity) * pixels + opacity * colormaps["inferno"](0.15 + 0.85 * heat)[..., :3]
+    image, x, y = _pixels(picture, longest), picture.width / 2, picture.height / 2
+    dwell = fixations["end"].to_numpy() - fixations["start"].to_numpy()
+    heat = heat_map(fixations["x"], fixations["y"], dwell, (-x, x, -y, y), FOVEA_RADIUS, image.size)[::-1]
+    glow = colormaps["inferno"](0.15 + 0.85 * heat, alpha=0.75 * np.minimum(1, 3 * heat), bytes=True)
+    image.paste(overlay := Image.fromarray(glow), mask=overlay)
+    return image
 
 
-def _show(axes: Axes, picture: Any, pixels: np.ndarray) -> None:
+def _show(axes: Axes, picture: Any, pixels: Image.Image) -> None:
     x, y = picture.width / 2, picture.height / 2
     axes.imshow(pixels, extent=(-x, x, -y, y))
     axes.set(xlim=(-x, x), ylim=(-y, y))

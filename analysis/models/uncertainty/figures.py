@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Rectangle
 
 from ...report import BLUE, DASHES, GREEN, GREY, MARKERS, ORANGE, PURPLE, RED, SKY, Report
 from ...words import level_name
+from .maps import GLOBAL_STEP
 from .predictors import CENTROID, Pooling
 from .roc import roc_curve
 from .scoring import BLIND_BASELINES, PREDICTED, SHORTEST_INFORMATIVE_DWELL, maps_of
@@ -123,17 +126,22 @@ def fixation_maps(report: Report, fixations: pd.DataFrame) -> None:
 
 
 def predictions(report: Report, table: pd.DataFrame) -> None:
-    caption = "Each strategy's first five fixations on the same shapes, and the saccades between them."
-    with report.figure(caption, height=3.4) as figure:
-        columns = figure.subplots(2, len(PREDICTED), sharex="row", sharey="row", height_ratios=[3, 2]).T
+    reach = np.ceil(max(7.0, table[["x", "y"]].abs().quantile(0.99).max()))
+    caption = (
+        "Each strategy's first five fixations on the same shapes, and the saccades between them. Each square is "
+        f"{2 * reach:g} deg wide around the shape's centre, and darker where more fixations fall."
+    )
+    with report.figure(caption, height=3.2) as figure:
+        columns = figure.subplots(2, len(PREDICTED), sharey="row", height_ratios=[3, 2]).T
         for (places, amplitudes), strategy in zip(columns, PREDICTED):
-            rows = table[table.strategy == strategy]
-            _cloud(places, rows, COLOURS[strategy])
+            rows, colour = table[table.strategy == strategy], COLOURS[strategy]
+            _density(places, rows, colour, reach)
             places.set_title(_words(strategy))
-            amplitudes.stairs(_percent(rows.amplitude, AMPLITUDES), AMPLITUDES, fill=True, color=COLOURS[strategy])
-            amplitudes.set_xlabel("Amplitude (deg)")
-        columns[0, 0].set_ylabel("y (deg)")
+            amplitudes.stairs(_percent(rows.amplitude, AMPLITUDES), AMPLITUDES, fill=True, color=colour)
+            amplitudes.set_xticks([0, 10])
+            amplitudes.yaxis.set_visible(strategy == PREDICTED[0])
         columns[0, 1].set_ylabel("Saccades (%)")
+        figure.supxlabel("Amplitude (deg)")
 
 
 def example(report: Report, outlines: pd.DataFrame, fixations: pd.DataFrame, pooling: Pooling) -> None:
@@ -153,11 +161,12 @@ def example(report: Report, outlines: pd.DataFrame, fixations: pd.DataFrame, poo
                 view = view.after(places[index - 1])
             ring = complex(*places[index]) + np.exp(2j * np.pi * np.linspace(0, 1, 40))
             for axes, (strategy, (x, y, values)) in zip(column, maps_of(view).items()):
-                axes.pcolormesh(x, y, values)
-                axes.fill(*shape.outline.T, fill=False, edgecolor="white", linewidth=0.7)
+                half = (x[1] - x[0]) / 2
+                axes.imshow(values, origin="lower", extent=(x[0] - half, x[-1] + half, y[0] - half, y[-1] + half))
+                axes.plot(*np.vstack([shape.outline, shape.outline[:1]]).T, color="white", linewidth=0.7)
                 axes.plot(*places[:index].T, ".-", color="white", linewidth=0.7)
                 axes.plot(ring.real, ring.imag, color="white", linewidth=1.5)
-                axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]], aspect=1, title=f"{strategy}, fixation {index - 1}")
+                axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]], title=f"{strategy}, fixation {index - 1}")
                 axes.set_axis_off()
 
 
@@ -186,6 +195,16 @@ def _cloud(axes: Any, rows: pd.DataFrame, colour: str) -> None:
     axes.plot(rows.x, rows.y, ".", color=colour, markersize=3, markeredgewidth=0, alpha=opacity)
     reach = max(7.0, axes.get_ylim()[1] if len(axes.lines) > 1 else 0, rows.y.abs().quantile(0.99))
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect=1)
+
+
+def _density(axes: Any, rows: pd.DataFrame, colour: str, reach: float) -> None:
+    """The cells are centred on the places that the coarser maps can predict."""
+    edges = np.arange(-reach - GLOBAL_STEP / 2, reach + GLOBAL_STEP, GLOBAL_STEP)
+    counts = np.histogram2d(rows.y, rows.x, edges)[0]
+    shades = LinearSegmentedColormap.from_list("", ["white", colour])
+    axes.imshow(np.sqrt(counts), shades, vmin=0, origin="lower", extent=(edges[0], edges[-1]) * 2)
+    axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, fill=False, color="#cccccc", clip_on=False))
+    axes.set_axis_off()
 
 
 def _percent(values: pd.Series, edges: np.ndarray) -> np.ndarray:
