@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -124,6 +125,7 @@ class Importer:
             "eye": max(gaze.eyes, key=gaze.eyes.count, default=None),
             "channels": gaze.channels,
             "screen": dict(self.screen) if self.screen and gaze.fits_rig else None,
+            "versions": {"oculab": version("oculab")},
             "recording": about,
         }
         self._refuse_clashes(path, meta, ledger)

@@ -1,6 +1,7 @@
 """Interest areas from a table of the user's."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any
 from ..errors import DataError
 from ..sessions.areas import Area
 from ..sessions.types import Record
+from ..table_cells import is_numbering
 from ..tables import Column, read_table
-from .viewer_areas import polygon, read_corners
+from .viewer_areas import NUMBER, polygon, read_corners
 
 WIDEST_ANGLE = 90.0  # deg from the centre
 
@@ -38,16 +40,22 @@ class AreaTable:
                     f"{', '.join(variables)}. If every area is for every trial, take that column out"
                 )
             notes.append(f"The areas of {path.name} go by {', '.join(self._keys)}. Not used: {others}.")
+        self._path, self._numberings = path, [name for name in self._keys if is_numbering(table[name].dropna())]
         self._rows: dict[tuple, list[tuple[int, Area]]] = defaultdict(list)
         for number, row in table.astype(object).where(table.notna(), None).to_dict("index").items():
             area = _area(row, f"{path}, row {number}")._replace(source=path.name)
-            self._rows[tuple(_comparable(row[name]) for name in self._keys)].append((number, area))
+            self._rows[tuple(_readings(row[name]) for name in self._keys)].append((number, area))
         _check_units(path, units, [area for rows in self._rows.values() for _, area in rows])
 
     def of(self, row: Record, zero: float) -> list[Area]:
         """Times count from `zero`. Areas without an ID are numbered in order."""
-        own = [_comparable(row.get(name)) for name in self._keys]
-        fitting = (rows for key, rows in self._rows.items() if all(a in (None, b) for a, b in zip(key, own)))
+        if name := next((name for name in self._numberings if isinstance(row.get(name), float)), None):
+            raise DataError(
+                f"{self._path}, column {name}: labels such as 1.1 and 1.10 cannot be told apart, since the "
+                f"recording's {name} reads as a number. Choose the rows by another variable, such as trial_id"
+            )
+        own = [value if isinstance(value := row.get(name), float) else _comparable(value) for name in self._keys]
+        fitting = (rows for key, rows in self._rows.items() if all(not a or b in a for a, b in zip(key, own)))
         return [
             area._replace(area=area.area or str(number), start=area.start + zero, end=area.end + zero)
             for number, (_, area) in enumerate(sorted(each for rows in fitting for each in rows), start=1)
@@ -61,6 +69,14 @@ def _check_units(path: Path, units: str | None, areas: list[Area]) -> None:
         raise DataError(f"{path}: no edge is beyond {farthest:g}, so these may be degrees. Give --area-units deg or px")
     if units == "deg" and farthest >= WIDEST_ANGLE:
         raise DataError(f"{path}: an edge is at {farthest:g}, which cannot be degrees. Give --area-units px")
+
+
+def _readings(cell: str | None) -> tuple[float | str | None, ...]:
+    """The values that a cell stands for. Those of `0,50` are that label and the number 0.5."""
+    if cell is None:
+        return ()
+    number = cell.replace(",", ".")
+    return (_comparable(cell), float(number)) if re.fullmatch(NUMBER, number) else (_comparable(cell),)
 
 
 def _comparable(value: Any) -> float | str | None:

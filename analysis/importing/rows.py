@@ -32,7 +32,7 @@ def trial_rows(
     """`whose` has the participant and the session. An asset's cell holds its path, until that is stored."""
     recorded = typed([trial.cut.variables for trial in trials], mapping, notes)
     if mapping.table:
-        join_table(recorded, folder / mapping.table, whose["participant"], whose["session"])
+        join_table(recorded, folder / mapping.table, whose["participant"], whose["session"], notes)
     states = dict.fromkeys([*mapping.states, *(name for trial in trials for name in trial.cut.onsets)])
     results = [row["trial_result"] for row in recorded if isinstance(row.get("trial_result"), int)]
     is_habit = len(results) > 1 and max(results) < 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..sessions.arrangement import Arrangement
 from ..sessions.format import STREAMS
+from ..sessions.store import STORED
 from ..sessions.types import Record
 from ..sessions.writer import RunWriter
 from .areas import Layout
@@ -29,22 +30,25 @@ def store_run(
     writer.log("tracker", name="imported", rate=max(rates, key=rates.count, default=None))
     checks, messages = checks_of(recording, gaze)[::-1], _messages_by_trial(contents)
     asset = cache(lambda path: writer.store_asset(read_array(path)))
-    picture = cache(lambda each: writer.store_asset(each.pixels()))
+    picture = cache(lambda each: writer.store_picture(each.pixels()))
     for number, (trial, row, layout) in enumerate(zip(trials, rows, layouts)):
         row = {name: asset(value) if isinstance(value, Path) else value for name, value in row.items()}
         time = gaze.time[trial.samples]
         while checks and checks[-1]["time"] <= (time[0] if len(time) else trial.cut.start):
             writer.log(**checks.pop())
+        backdrops = [area._replace(picture=picture(each)) for area, each in layout.pictures]
         streams = {
             "samples": gaze.samples[trial.samples],
             "between": _between(gaze.samples, trials, number),
             "states": _states(trial, time),
             "messages": messages[number],
             "tracker_events": trial.events,
-            "areas": [*(area._replace(picture=picture(each)) for area, each in layout.pictures), *layout.areas],
+            "areas": [*backdrops, *layout.areas],
             **arrange(row).streams(),
         }
-        engine = {"eyes": recording.blocks[trial.block or 0].eyes} if gaze.has_two_eyes else None
+        engine: Record = {"eyes": recording.blocks[trial.block or 0].eyes} if gaze.has_two_eyes else {}
+        if names := [area.picture for area in backdrops]:  # Only what a line names is checked for damage.
+            engine |= {"backdrops": names, STORED: list(filter(writer.is_in_store, names))}
         writer.begin_attempt({"attempt": row["attempt"]})
         writer.commit_attempt(row, streams, engine)
     for check in reversed(checks):

@@ -13,6 +13,7 @@ from ..recording.degrees import HEAD_VIEW, Viewpoint
 from ..sessions.types import Record
 from ..table_cells import is_numbering
 from ..tables import Column, read_table
+from ..words import some
 from .mapping import ImportMapping, Variable
 
 # A longer run of digits is a label: a float would round it.
@@ -82,7 +83,7 @@ def _plain(text: str) -> Any:
     return int(text) if text.lstrip("+-").isdigit() else float(text.replace(",", "."))
 
 
-def join_table(rows: list[Record], path: Path, participant: str, session: int) -> None:
+def join_table(rows: list[Record], path: Path, participant: str, session: int, notes: list[str]) -> None:
     """Add a behavioural log's columns to the trials with the same `trial_id`."""
     keys = {"participant": Column("text", required=False), "session": Column("number", required=False)}
     table = read_table(path, {"trial_id": Column("any"), **keys}, factors=True)
@@ -99,10 +100,15 @@ def join_table(rows: list[Record], path: Path, participant: str, session: int) -
         if any(isinstance(cell, str) for cell in table[name]):
             table[name] = np.array(_typed_column([cell or "" for cell in table[name]]), object)
     logged = dict(zip(labels, table.to_dict("records")))
+    overruled = set[str]()
     for row in rows:
         if str(row["trial_id"]) not in logged:
             raise DataError(f"{path} has no row for participant {participant}, trial_id {row['trial_id']}")
-        row |= logged[str(row["trial_id"])]
+        own = logged[str(row["trial_id"])]
+        overruled |= {name for name in own if name != "trial_id" and row.get(name) not in (None, own[name])}
+        row |= own
+    if overruled:
+        notes.append(f"{path.name} has other values of {some(sorted(overruled))}, and they replace the recording's.")
 
 
 def mapped(row: Record, mapping: ImportMapping, view: Viewpoint | None) -> Record:

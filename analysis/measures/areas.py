@@ -48,17 +48,6 @@ def rows_of(table: Columns, rows: np.ndarray | slice) -> Columns:
     return {name: column[rows] for name, column in table.items()}
 
 
-def area_at(areas: pd.DataFrame, time: ArrayLike, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-    """For each point, the place among the rows of `areas` of the area that holds it then, or -1.
-
-    `areas` has rows of one attempt, and `time` is in order. Where areas overlap, the smallest has the point.
-
-    >>> rows = area_at(areas, time, x, y)
-    >>> on_target = np.isin(rows, np.flatnonzero(areas["area"] == "target"))
-    """
-    return Areas.of(areas).at(time, x, y)
-
-
 @dataclass(frozen=True)
 class Areas:
     """Rows of `session.areas` as arrays, since a table is too slow to cut up trial by trial."""
@@ -121,7 +110,10 @@ class Areas:
         return last, self.identity[last].searchsorted(self.identity)
 
     def at(self, time: ArrayLike, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """See `area_at`."""
+        """For each point, the row that holds it then, or -1. Where areas overlap, the smallest has the point.
+
+        The rows are of one attempt, and `time` is in order.
+        """
         time, x, y = (np.array(each, float) for each in (time, x, y))
         if not len(self):
             return np.full(len(time), -1)

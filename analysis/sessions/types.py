@@ -30,7 +30,7 @@ class Meta(TypedDict):
     screen: Any
     """The screen in force, in cm and Hz. An import without a rig has None."""
     trials_planned: int
-    versions: dict[str, str]
+    versions: NotRequired[dict[str, str]]
     rig: NotRequired[Record]
     paradigm: NotRequired[Record]
     """As written, for the runner. An analysis reads `description`."""

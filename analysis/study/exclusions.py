@@ -36,7 +36,7 @@ _REJECTION_COLUMNS = {
     # Required, since with a misspelt header every row would reject a whole participant.
     "session": Column("number", empty=True, low=1, whole=True),
     "attempt": Column("number", empty=True, low=1, whole=True),
-    "reason": Column("any"),
+    "reason": Column("text", verbatim=True),
 }
 
 
@@ -202,7 +202,7 @@ def _rejections(path: Path) -> list[Rejection]:
             raise DataError(f"{place} session: {name} has several sessions, so say which has attempt {attempt}")
         if attempt and _lacks(own[0], attempt):
             raise DataError(f"{place} attempt: {own[0].path.name} has no attempt {attempt}")
-        rejections.append(Rejection(name, number, attempt, str(cells["reason"])))
+        rejections.append(Rejection(name, number, attempt, cells["reason"]))
     return rejections
 
 

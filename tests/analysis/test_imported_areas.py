@@ -225,6 +225,35 @@ def test_pictures_are_placed_and_timed(load, tmp_path):
     assert session.asset(areas["picture"][2])[0, 0].tolist() == [0, 0, 9]
 
 
+def test_a_backdrop_is_kept_once_for_the_study_and_its_loss_is_noticed(tmp_path):
+    put(tmp_path / "large.png", Image.new("RGB", (800, 600), "red"))
+    put(tmp_path / "small.png", Image.new("RGB", (8, 6)))
+    trials = [(5, "!V IMGLOAD FILL large.png")], [(5, "!V IMGLOAD FILL small.png")]
+    files = write(tmp_path / "p1.asc", *trials), write(tmp_path / "p2.asc", *trials, [])
+    session = load_session(import_recordings(files, tmp_path / "study")[1].path)
+    assert session.asset(session.areas["picture"][0]).shape == (600, 800, 3) and not session.damage
+    stored = sorted((tmp_path / "study").rglob("*.npy.gz"))
+    assert [path.parent.name for path in stored] == ["store", "assets", "assets"]
+    for path in stored:
+        path.unlink()
+    assert {each.path.name for each in load_session(session.path).damage} == set(session.areas["picture"])
+
+
+@pytest.mark.parametrize("sent", ["0.50", "0.5"])
+@pytest.mark.parametrize("cell", ["0.50", "0.5", "0,5"])
+def test_a_table_finds_a_number_however_it_is_written(load, tmp_path, sent, cell):
+    table = put(tmp_path / "areas.csv", f"size;label;left;top;right;bottom\n{cell};dot;1;2;300;400\n;cross;1;2;3;4")
+    assert load([(5, f"!V TRIAL_VAR size {sent}")], areas=table)[0].areas["label"].tolist() == ["dot", "cross"]
+
+
+def test_a_table_with_both_1_1_and_1_10_needs_a_recording_that_tells_them_apart(load, tmp_path):
+    table = put(tmp_path / "areas.csv", "item,label,left,top,right,bottom\n1.1,a,1,2,300,400\n1.10,b,1,2,300,400")
+    trials = [[(5, f"!V TRIAL_VAR item {item}")] for item in ("1.10", "1.1")]
+    assert load(*trials, areas=table)[0].areas["label"].tolist() == ["b", "a"]
+    with pytest.raises(DataError, match="cannot be told apart"):
+        load(trials[0], areas=table)
+
+
 def test_no_path_leads_out_of_the_folders_given(load, tmp_path):
     private = put(tmp_path / "private/photo.png", Image.new("RGB", (4, 4)))
     put(tmp_path / "lab/notes.png", "no picture")

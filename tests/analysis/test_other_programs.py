@@ -151,6 +151,13 @@ def test_values_that_do_not_match_their_labels_are_named_and_left_out(write, loa
     assert "in trial 2 (ice cream 4), 3 (5)" in notes
 
 
+def test_a_log_that_overrules_a_recorded_variable_is_named(write, load, tmp_path):
+    (tmp_path / "log.csv").write_text("trial_id,rt,side\n1,0.5,left\n")
+    path = write(trial(1, "!V TRIAL_VAR rt 500", "!V TRIAL_VAR side left"))
+    session, notes = load(path, table=str(tmp_path / "log.csv"))
+    assert session.trials["rt"].tolist() == [0.5] and "other values of rt, and" in notes
+
+
 def test_unread_lines_are_counted_where_they_are_not_named(write, load):
     assert "Not read: 15 more" in load(write(trial(1), ["EFIX R broken"] * 25))[1]
 

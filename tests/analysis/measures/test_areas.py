@@ -4,7 +4,7 @@ import pytest
 from matplotlib.path import Path
 from publishing import SACCADES, imported, run
 
-from oculab.analysis.measures.areas import area_at, chosen_areas
+from oculab.analysis.measures.areas import Areas, chosen_areas
 from oculab.analysis.measures.moments import find_moments
 from oculab.analysis.sessions.areas import Area
 
@@ -20,12 +20,12 @@ def box(name, left, right, top=1, bottom=-1, kind="stimulus", shape="rectangle",
 def test_the_smallest_area_has_a_point_and_neighbours_share_none():
     areas = table(box("face", -4, 4, 4, -4, shape="ellipse"), box("a", -1, 0), box("b", 0, 1))
     x, y = [-1, 0, 1, 3.9, 3.9, np.nan], [0, 0, 0, 0, 3.9, 0]
-    assert area_at(areas, np.arange(6), x, y).tolist() == [1, 2, 0, 0, -1, -1]
+    assert Areas.of(areas).at(np.arange(6), x, y).tolist() == [1, 2, 0, 0, -1, -1]
 
 
 def test_an_area_holds_gaze_only_where_and_while_it_is_shown():
     areas = table(box("dot", 0, 1, start=10, end=20), box("dot", 1, 2, start=20, end=30))
-    assert area_at(areas, [9, 10, 19, 20, 21, 30], [0.5, 0.5, 1.5, 0.5, 1.5, 1.5], np.zeros(6)).tolist() == [
+    assert Areas.of(areas).at([9, 10, 19, 20, 21, 30], [0.5, 0.5, 1.5, 0.5, 1.5, 1.5], np.zeros(6)).tolist() == [
         -1,
         0,
         -1,
@@ -43,7 +43,7 @@ def test_polygons_hold_what_matplotlib_says(seed):
     areas = table(box("star", x.min(), x.max(), y.max(), y.min(), shape="polygon", points=tuple(corners.view(float))))
     points = rng.uniform(-5, 5, (500, 2))
     inside = Path(np.column_stack([x, y])).contains_points(points)
-    assert (area_at(areas, np.arange(500), *points.T) == 0).tolist() == inside.tolist()
+    assert (Areas.of(areas).at(np.arange(500), *points.T) == 0).tolist() == inside.tolist()
 
 
 @pytest.mark.parametrize(
