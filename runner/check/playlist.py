@@ -10,8 +10,8 @@ from ..language.media import MEDIA_FILES, MediaFile, Playable, Programme, playab
 from ..language.names import used_stimuli
 from ..language.paradigm import Paradigm
 from ..language.scope import Scope
-from ..materials.checksums import drawn_files
 from ..materials.media_files import MediaFiles
+from ..materials.possible_files import fixed_name, is_drawn, matching_files, rare_stimuli
 
 EARLIEST_MOMENT = 20.0  # ms; a moment before this that would also fit its file as seconds is surely in seconds
 
@@ -37,10 +37,14 @@ class Playlist:
                             raise Mistake(f"{lasts}, and the trial would fail before its end. Raise `time_limit`")
                         _check_moments(scope, name, stimulus, programme)
 
-    def add_drawn(self, paradigm: Paradigm, find: Callable[[str], Path]) -> None:
-        """A walk meets only some of the files whose names are drawn at random."""
-        for stimulus in playables(paradigm.spec.stimuli).values():
-            for name in drawn_files(paradigm, stimulus.file):
+    def add_unmet(self, paradigm: Paradigm, find: Callable[[str], Path]) -> None:
+        """A walk meets only some of the files whose names are drawn at random, and may meet none of a rare stimulus."""
+        rare = [each for each in rare_stimuli(paradigm) if isinstance(each, Playable) and each.is_known_beforehand]
+        drawn = [each for each in playables(paradigm.spec.stimuli).values() if is_drawn(paradigm, each.file)]
+        self.is_heard |= any(not stimulus.has_picture for stimulus in rare)
+        for stimulus in rare + drawn:
+            fixed = fixed_name(paradigm, stimulus.file)
+            for name in [fixed] if fixed else matching_files(paradigm, stimulus.file):
                 with self._complaining(paradigm, stimulus):
                     footage = (media_file := MediaFiles(find).media_file(name, stimulus.has_picture)).footage
                     self._add(media_file, is_heard=not footage or (footage.has_sound and stimulus.volume.raw != 0))
@@ -58,7 +62,7 @@ class Playlist:
         except Mistake as mistake:
             if (fault := str(mistake)) not in self._faults:
                 self._faults.add(fault)
-                paradigm.source.complain(mistake.trail or stimulus.file.trail, fault + "." * (fault[-1] not in ".?"))
+                paradigm.source.complain(mistake.trail or stimulus.file.trail, fault)
 
 
 def _check_moments(scope: Scope, name: str, stimulus: Playable, programme: Programme) -> None:

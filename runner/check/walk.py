@@ -39,13 +39,15 @@ from ..language.paradigm import CheckedPhase, Paradigm
 from ..language.scope import BLACK_LEVEL, DETAILS, Scope, Values, stream
 from ..language.sheet import Sheet
 from ..language.source import Trail
-from ..language.stimuli import Own
+from ..language.stimuli import Image, Own
 from ..language.stimulus import DRAW, Brush
 from ..language.text import Text
+from ..language.uses import inputs
 from ..materials.calibration_look import target_faults
 from ..materials.conditions import try_condition
 from ..materials.drawings import Drawings, shape_class
 from ..materials.loading import generate, read_picture, size_only
+from ..materials.possible_files import file_names, fixed_name, rare_stimuli
 from ..observers import make_observer
 from ..run.pages import Pages
 from .bounds import overhang
@@ -116,7 +118,7 @@ def _walk_part(walker: "_Walker", *, resumed: bool) -> None:
     if not stated_in <= set(built_in_paradigms().values()):  # Ours are tested, and some are slow to import.
         with walker.at(("observer",)):
             make_observer(paradigm, Identity(0, "check", 1, 1))
-    walker.check_drawn_files()
+    walker.check_unmet_files()
     for stimulus in paradigm.own_stimuli():
         with walker.at(("stimuli",)):
             shape_class(paradigm, stimulus)
@@ -155,8 +157,11 @@ class _Walker:
         for trail, fault in target_faults(self.paradigm.spec.calibration, self._file, self._projection):
             self._complain(trail, fault)
 
-    def check_drawn_files(self) -> None:
-        self.found.playlist.add_drawn(self.paradigm, self._file)
+    def check_unmet_files(self) -> None:
+        self.found.playlist.add_unmet(self.paradigm, self._file)
+        for stimulus in rare_stimuli(self.paradigm):
+            if isinstance(stimulus, Image) and stimulus.file and (name := fixed_name(self.paradigm, stimulus.file)):
+                self._picture(name)
 
     def walk_phase(self, phase: CheckedPhase) -> None:
         cells = self._cells(phase)
@@ -192,8 +197,11 @@ class _Walker:
         cells: dict[str, tuple[Identity, Block]] = {}
         names = ["practice", *phase.spec.design.per_block]
         # Every picture is opened, so that none is found missing in the middle of a session.
-        if any(trail[-1:] == ("file",) for trail in self.paradigm.source.places):
+        if files := file_names(self.paradigm):
             names += [*self.paradigm.spec.counterbalance, "session", DETAILS]
+            in_names = [name for file in files for name in file.names]
+            if "block" in inputs(in_names, phase.names.formulas | phase.spec.design.draw):
+                names.append("block")
         for who, plan in (self.plans or self.found.plans).items():
             for block in (block for block in plan if block.phase == phase.name):
                 around = repr([block.values.get(name) for name in names])
@@ -404,16 +412,13 @@ class _Walker:
         try:
             return size_only(read_picture(self._file(name)))
         except Mistake as mistake:
-            files = (
-                trail for trail in self.paradigm.source.places if trail[-1:] == ("file",) and "include" not in trail
-            )
-            self.paradigm.source.complain(next(files, ()), str(mistake) + "." * (str(mistake)[-1] != "?"))
+            self.paradigm.source.complain(next((each.trail for each in file_names(self.paradigm)), ()), str(mistake))
             return np.zeros((1, 1), np.uint8)
 
     def _complain(self, trail: Trail, message: str) -> None:
         if trail not in self._complained:
             self._complained.add(trail)
-            self.paradigm.source.complain(trail, message + "." * (message[-1] not in ".?"))
+            self.paradigm.source.complain(trail, message)
 
 
 def _waiting_pages(phase: CheckedPhase) -> list[Page]:

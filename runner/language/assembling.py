@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from ...analysis.errors import DataError
 from ...analysis.sessions.description import MAIN_PHASE
@@ -50,8 +50,7 @@ def _put_own_trial_first(source: Source) -> None:
     if not (phases and isinstance(phases, dict) and "trial" in source.data):
         return
     if MAIN_PHASE in phases:
-        source.complain(("phases", MAIN_PHASE), f"The paradigm's own `trial` is the phase {MAIN_PHASE}. Rename this.")
-        raise FileProblems(source.problems)
+        source.refuse(("phases", MAIN_PHASE), f"The paradigm's own `trial` is the phase {MAIN_PHASE}. Rename this.")
     source.data = as_phase(source.data, MAIN_PHASE)
     source.places = {("phases", MAIN_PHASE): source.place(("trial",))} | {
         ("phases", MAIN_PHASE, *trail) if trail and trail[0] in _OF_A_PHASE else trail: place
@@ -98,23 +97,23 @@ def _include(
     source.included[name], source.data["phases"][name] = part, {"include": part.data}
     source.places |= {(*where, *trail): place for trail, place in part.places.items() if trail}
     if _count_included(source) > MOST_INCLUDED:
-        _refuse(source, where, f"a paradigm may include at most {MOST_INCLUDED} others.")
+        source.refuse(where, f"include: a paradigm may include at most {MOST_INCLUDED} others.")
 
 
 def _named(source: Source, where: Trail, within: list[Path]) -> tuple[Source, Path]:
     """The paradigm that an `include` names or holds, and its file."""
     given, file = source.data["phases"][where[1]]["include"], Path(source.place(where).file)
     if len(within) > DEEPEST_INCLUDE:
-        _refuse(source, where, f"paradigms may be included at most {DEEPEST_INCLUDE} deep.")
+        source.refuse(where, f"include: paradigms may be included at most {DEEPEST_INCLUDE} deep.")
     if isinstance(given, dict):
         return part_at(source, where), file.resolve()
     try:
         path = find_paradigm(str(given), file.parent)
     except UserError as error:
-        _refuse(source, where, str(error))
+        source.refuse(where, f"include: {error}")
     if path.resolve() in within:
         circle = " includes ".join(each.name for each in [*within[within.index(path.resolve()) :], path])
-        _refuse(source, where, f"this goes round in a circle: {circle}.")
+        source.refuse(where, f"include: this goes round in a circle: {circle}.")
     return _with_bases(path, []), path.resolve()
 
 
@@ -136,11 +135,6 @@ def _count_included(source: Source) -> int:
     return sum(1 + _count_included(part) for part in source.included.values())
 
 
-def _refuse(source: Source, where: Trail, problem: str) -> NoReturn:
-    source.complain(where, f"include: {problem}")
-    raise FileProblems(source.problems) from None
-
-
 def _with_bases(path: Path, variants: list[Path]) -> Source:
     source = read_source(path)
     source.data = {"name": _default_name(path)} | source.data
@@ -151,8 +145,7 @@ def _with_bases(path: Path, variants: list[Path]) -> Source:
         if base_path.resolve() in [*variants, path.resolve()] or len(variants) >= MOST_BASES:
             raise UserError(f"This goes round in a circle, or through more than {MOST_BASES} files.")
     except UserError as error:
-        source.complain(("extends",), f"extends: {error}")
-        raise FileProblems(source.problems) from None
+        source.refuse(("extends",), f"extends: {error}")
     return _variant(_with_bases(base_path, [*variants, path.resolve()]), source)
 
 
@@ -161,8 +154,7 @@ def _variant(base: Source, changes: Source) -> Source:
     has_only_phases = base.data.get("phases") and "trial" not in base.data
     whole = overlay(base, changes)
     if has_only_phases and whole.data.get("phases") and "trial" in whole.data:
-        whole.complain(("trial",), "The base has `phases`, so its `trial` is changed inside one of them.")
-        raise FileProblems(whole.problems)
+        whole.refuse(("trial",), "The base has `phases`, so its `trial` is changed inside one of them.")
     return whole
 
 
@@ -206,8 +198,7 @@ def _inline_trial_lists(source: Source) -> None:
                 source.trial_lists[where] = read_trial_list(Path(source.place(where).file).parent / name)
                 design["conditions"] = source.trial_lists[where].rows
             except (DataError, Mistake) as error:
-                source.complain(where, f"conditions: {error}")
-                raise FileProblems(source.problems) from None
+                source.refuse(where, f"conditions: {error}")
 
 
 def _inline_questions(source: Source) -> None:
@@ -219,7 +210,6 @@ def _inline_questions(source: Source) -> None:
                 table = read_trial_list(Path(source.place(where).file).parent / file)
                 form["questions"] = questions_in(table.rows)
             except (DataError, ValueError) as error:
-                source.complain(where, f"questions: {error}")
-                raise FileProblems(source.problems) from None
+                source.refuse(where, f"questions: {error}")
             for question, row in zip(form["questions"], table.row_numbers):
                 source.places[(*where, question)] = Place(str(table.path), row)

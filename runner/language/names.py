@@ -18,7 +18,7 @@ from .kinds import ANGLE, ANY, NUMBER, TEXT, TIME, Kind, Mistake, WrongKind
 from .levels import read_levels, texts_in
 from .media import Playable
 from .schema import ParadigmFile, Phase
-from .source import Source, Trail
+from .source import Source, Trail, sentence
 from .staircase_keys import QUEST_GRIDS
 from .states import END
 from .text import ONWARD, RegionMeasure, Text
@@ -385,7 +385,7 @@ class Names:
         except Mistake as mistake:
             expression.disable()
             label = next(step for step in reversed(where) if isinstance(step, str))
-            message = f"{label}: {mistake}" + "." * (str(mistake)[-1] not in ".?")
+            message = sentence(f"{label}: {mistake}")
             if isinstance(mistake, WrongKind):
                 message += self._origins(expression)
             elif isinstance(mistake, _Undefined):

@@ -51,12 +51,21 @@ class Source:
         return self.places.get(trail, Place(self.file))
 
     def complain(self, trail: Trail, message: str) -> None:
-        self.problems.append(Problem(self.place(trail), message))
+        self.problems.append(Problem(self.place(trail), sentence(message)))
+
+    def refuse(self, trail: Trail, message: str) -> NoReturn:
+        """Complain of a mistake after which nothing more can be checked."""
+        self.complain(trail, message)
+        raise FileProblems(self.problems) from None
 
     def raise_problems(self) -> None:
         if self.problems:
             # What a misspelt key was taken for is a guess, so its value is not held to that.
             raise FileProblems(each for each in self.problems if self.misspelt.get(each.place, each) == each)
+
+
+def sentence(message: str) -> str:
+    return message if message.endswith((".", "?")) else f"{message}."
 
 
 def read_source(path: Path) -> Source:

@@ -1,19 +1,13 @@
 """Checksums of the files that a paradigm shows or runs, so that one which changes in mid-study is noticed."""
 
 import hashlib
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
-
-from PIL import Image
 
 from ...analysis.sessions.format import session_folders
 from ...analysis.sessions.store import name_of
-from ...hardware.media.container import SOUNDS, VIDEOS
-from ..language.expression import Expression
-from ..language.fields import expressions
-from ..language.media import Playable
 from ..language.paradigm import Paradigm
+from .possible_files import file_names, is_drawn, matching_files
 
 
 def file_checksums(paradigm: Paradigm, met: Collection[tuple[str, str]]) -> dict[str, str]:
@@ -21,7 +15,8 @@ def file_checksums(paradigm: Paradigm, met: Collection[tuple[str, str]]) -> dict
     paths = {}
     for part in paradigm.parts:
         own = [name for label, name in met if label == part.label]
-        files = {name: part.file(name) for name in [*own, *part.code_files(), *_files_by_pattern(part)]}
+        drawn = [name for each in file_names(part) if is_drawn(part, each) for name in matching_files(part, each)]
+        files = {name: part.file(name) for name in [*own, *part.code_files(), *drawn]}
         files |= {name: font.path for name, font in part.fonts_met.items()}  # An installed one can be upgraded.
         paths |= {f"{part.label}: {name}".removeprefix(": "): path for name, path in files.items()}
     # A study whose recordings are the stimuli also holds reports, which come and go.
@@ -31,28 +26,6 @@ def file_checksums(paradigm: Paradigm, met: Collection[tuple[str, str]]) -> dict
 def built_in_checksums(paradigm: Paradigm) -> dict[str, str]:
     """Of the built-in paradigms that it is or extends, which tells an upgrade from a user's change."""
     return {path.stem: _checksum(path) for path in sorted(paradigm.built_in_files)}
-
-
-def _files_by_pattern(paradigm: Paradigm) -> Iterator[str]:
-    """A check meets only some of the files whose names are drawn at random, so take all that could be meant."""
-    for trail, template in expressions(paradigm.spec.stimuli):
-        if trail[-1] in ("file", "areas"):
-            yield from drawn_files(paradigm, template)
-
-
-def drawn_files(paradigm: Paradigm, template: Expression) -> Iterator[str]:
-    """All the files of its kind that a name could mean, if it has a part that is drawn at random."""
-    if not {name for phase in paradigm.phases.values() for name in phase.spec.design.draw} & set(template.names):
-        return
-    pattern = Path(re.sub(r"\*+", "*", re.sub(r"{[^}]*}", "*", template.raw)))
-    stimulus, endings = paradigm.spec.stimuli.get(str(template.trail[1])), set(Image.registered_extensions())
-    if isinstance(stimulus, Playable):
-        played = VIDEOS if stimulus.has_picture else SOUNDS
-        endings = played if template is stimulus.file else {".csv", ".tsv", ".txt"}
-    for folder in [Path(pattern.anchor)] if pattern.is_absolute() else [paradigm.folder, *paradigm.source.folders]:
-        for path in folder.glob(str(pattern.relative_to(pattern.anchor))):
-            if path.suffix.lower() in endings:
-                yield (path if pattern.is_absolute() else path.relative_to(folder)).as_posix()
 
 
 def _checksum(path: Path) -> str:
