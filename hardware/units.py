@@ -37,6 +37,7 @@ UNITS: dict[str, tuple[Dimension, float]] = {
     "m": (LENGTH, 100),
     "cd/m2": (LUMINANCE, 1),
 }
+_LARGEST = 1e9
 _USUAL = {dimension: (unit, scale) for unit, (dimension, scale) in reversed(UNITS.items())}
 _BY_LOWER_CASE = {unit.lower(): meaning for unit, meaning in UNITS.items()}
 
@@ -79,8 +80,10 @@ def _field(dimension: Dimension, *, zero: bool = False, signed: bool = False) ->
         if parsed is None or parsed[1] != dimension:
             example = text if isinstance(text, int | float) else 10
             raise ValueError(f"expected a number with a unit, such as '{example} {unit}', got {text!r}")
-        if not (signed or 0 < parsed[0] < 1e9 or (zero and parsed[0] == 0)):
-            raise ValueError(f"expected a value above zero, got {text!r}")
+        if abs(parsed[0]) >= _LARGEST:
+            raise ValueError(f"expected a size below {in_usual_unit(_LARGEST, dimension):,.0f} {unit}, got {text!r}")
+        if not (signed or parsed[0] > 0 or (zero and parsed[0] == 0)):
+            raise ValueError(f"expected a value {'of zero or more' if zero else 'above zero'}, got {text!r}")
         return in_usual_unit(*parsed)
 
     write = PlainSerializer(lambda value: f"{value:.12g} {unit}", return_type=str)

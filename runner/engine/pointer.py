@@ -16,9 +16,10 @@ class Pointer:
 
     def handle(self, event: Input, scene: Scene | None) -> None:
         self.position = complex(event.x, event.y)
-        if event.kind == "release":
+        items = scene.items if scene else ()
+        if self._held and (event.kind == "release" or all(item.name != self._held.name for item in items)):
             self._held = None
-        for item in scene.items if scene and (event.kind, event.key) == ("click", "left") else ():
+        for item in items if (event.kind, event.key) == ("click", "left") else ():
             if item.role == "slider" and item.contains(self.position):
                 self._held = item
             elif item.role == "unsure" and item.contains(self.position):

@@ -85,7 +85,7 @@ class Key(str):
     """A key's name. It equals the same name in any letter case, and a digit key equals its number."""
 
     def __eq__(self, other: object) -> bool:
-        return str(self) == str(other).lower()
+        return str(self) == (f"{other:.12g}" if isinstance(other, float) else str(other).lower())
 
     __hash__ = str.__hash__
 

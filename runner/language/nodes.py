@@ -13,7 +13,7 @@ import numpy as np
 from . import kinds
 from .functions import FUNCTIONS
 from .kinds import ANY, NUMBER, TEXT, Kind, Mistake, WrongKind
-from .typed import equal, plain, value_of
+from .typed import differ_by_rounding, equal, plain, value_of
 
 Scope = Mapping[str, Any]
 Lookup = Callable[[str], Kind]
@@ -129,7 +129,7 @@ def comparison(op: type, left: Node, right: Node) -> Node:
         a, b = left.run(scope), right.run(scope)
         if op in _ORDER:
             a, b = value_of(a), value_of(b)
-            return a is not None and b is not None and _ORDER[op](a, b)
+            return a is not None and b is not None and _ORDER[op](a, a if differ_by_rounding(a, b) else b)
         if op in (ast.In, ast.NotIn):
             return (value_of(b) is not None and any(equal(a, item) for item in b)) == (op is ast.In)
         return equal(a, b) == (op in (ast.Eq, ast.Is))

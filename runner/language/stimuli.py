@@ -280,6 +280,10 @@ class Slider(Stimulus):
     unsure: bool = False
     """Add a "?" button, which answers without a value."""
 
+    @property
+    def single_as(self) -> str:
+        return "A slider"
+
     def shapes(self, brush: Brush) -> Iterator[Item]:
         width, value = brush.size(self.width), brush.scope[f"{brush.name}.value"]
         yield Item("", scene.Rectangle(width + 1, 1.2, None), opacity=0, role="slider")

@@ -1,5 +1,6 @@
 """Values that keep the way they were typed, and how any value is spelt in a text."""
 
+from math import isclose
 from typing import Any, Self
 
 import numpy as np
@@ -51,7 +52,13 @@ def equal(a: Any, b: Any) -> bool:
         return equal(a.value, b) or equal(str(a), b)
     if type(b) is Typed:
         return equal(b, a)
-    return a is b if a is None or b is None else bool(a == b)
+    return a is b if a is None or b is None else bool(a == b) or differ_by_rounding(a, b)
+
+
+def differ_by_rounding(a: Any, b: Any) -> bool:
+    """As `2.01 s` and `2010 ms` do, in their last bit."""
+    are_numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    return are_numbers and (isinstance(a, float) or isinstance(b, float)) and isclose(a, b, rel_tol=5e-16)
 
 
 def spelt(value: Any, spec: str = "") -> str:

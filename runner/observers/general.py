@@ -13,6 +13,7 @@ from ...hardware.scene.shapes import Item, Picture
 from ..design.schedule import Schedule
 from ..engine.exits import LiveExit
 from ..engine.trial import Trial
+from ..language.kinds import Key
 from . import tours
 from .aiming import place_in, place_on, with_regions
 from .filling import keys_for
@@ -247,7 +248,7 @@ class GeneralObserver(Observer):
     def choose(self, view: View, choices: list[str]) -> str:
         """`observer.answer` as often as `observer.strength` allows (a Weibull function), and else a guess."""
         answer = view.values.optional(view.values.paradigm.spec.observer.answer)
-        correct = next((choice for choice in choices if choice.lower() == str(answer).lower()), None)
+        correct = next((choice for choice in choices if Key(choice.lower()) == answer), None)
         return correct if self._knows() and correct else choices[self.rng.integers(len(choices))]
 
     def _is_peripheral(self, item: Item, view: View) -> bool:

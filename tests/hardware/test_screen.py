@@ -110,3 +110,17 @@ def test_a_polygon_holds_the_points_that_matplotlib_says(seed):
     corners, points = np.random.default_rng(seed).uniform(-1, 1, (2, 9, 2))
     polygon = Contour(tuple(corners @ [1, 1j]))
     assert [polygon.contains(point) for point in points @ [1, 1j]] == Path(corners).contains_points(points).tolist()
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "words"),
+    [
+        ("display_lag", "99999999 s", "below 1,000,000,000 ms"),
+        ("eye_above_centre", "-1e999 cm", "below 1,000,000,000 cm"),
+        ("display_lag", "-1 ms", "of zero or more"),
+        ("distance", "0 cm", "above zero"),
+    ],
+)
+def test_a_quantity_out_of_range_is_told_which_end_it_passed(key, value, words):
+    with pytest.raises(ValueError, match=words):
+        Screen(**SIZE | {key: value})

@@ -172,6 +172,21 @@ def test_sliders_and_clicks():
     assert (clicks.clicked, clicks.time) == ("spot", 200)
 
 
+def test_a_rating_stays_as_it_was_when_its_slider_left_the_screen():
+    text = """
+stimuli: {scale: {type: slider, low: 0, high: 10, width: 10 deg}}
+trial: {ask: {show: [scale], until: [{click: scale}]}, thanks: {until: [{after: 300 ms}]}}
+record: {rating: scale.value}
+"""
+    slip = [Input(101, "click", "left", 2, 0), Input(160, "move", "", -1, 0), Input(200, "release", "left", -1, 0)]
+    assert play(text, events=slip).rating == pytest.approx(7)
+
+
+def test_a_slider_in_a_group_is_refused():
+    with pytest.raises(ValueError, match="A slider has no group and no copies"):
+        play("stimuli: {it: {type: group, parts: [{type: slider, low: 0, high: 1}]}}\ntrial: {a: {until: [{key: f}]}}")
+
+
 def test_a_hold_starts_again_after_a_break_and_ties_go_to_the_upper_line():
     text = """
 stimuli: {spot: {type: circle, size: 3 deg}}

@@ -35,6 +35,20 @@ def test_values_and_kinds(text, value, kind):
     assert expression(VALUES) == (value if value is None else pytest.approx(value))
 
 
+@pytest.mark.parametrize(
+    "text", ["2.01 s == 2010 ms", "2.01 s >= 2010 ms", "4.03 s <= 4030 ms", "not 2.01 s < 2010 ms", "0.1 * n in [0.3]"]
+)
+def test_a_comparison_does_not_hang_on_the_last_bit(text):
+    assert Expression(text)(VALUES) is True
+    assert Expression("2.01 s < 2010.000001 ms")(VALUES) and not Expression("2.01 s == 2010.000001 ms")(VALUES)
+
+
+@pytest.mark.parametrize(("answer", "is_same"), [("2", True), ("(n + 1) / 2", True), ("5 / 2", False), ("'2'", True)])
+def test_a_digit_key_equals_its_number_however_that_was_worked_out(answer, is_same):
+    values = VALUES | {"key": kinds.Key("2")}
+    assert Expression(f"key == {answer}")(values) is is_same and Expression(f"{answer} == key")(values) is is_same
+
+
 def test_text_gives_values_in_the_units_that_people_use():
     template = Expression("{speed} deg/s, {n / 7:.0%}, {gone:.0f}, {{n}} {'a:b' if n != 2 else pair[0]}", template=True)
     template.check(KINDS.get)
