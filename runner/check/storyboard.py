@@ -11,8 +11,6 @@ from matplotlib.font_manager import FontProperties, fontManager
 from PIL.Image import Image
 
 from ...analysis.words import level_name, listed, suggestion
-from ...hardware.display import keys
-from ...hardware.display.emulated import Input
 from ...hardware.geometry import Projection
 from ...hardware.media.audio import Track
 from ...hardware.rig import Screen
@@ -46,11 +44,11 @@ class _Panel(NamedTuple):
 
 
 class _Scout(Watcher):
-    """Keeps a valid trial of each phase, with each state's last scene and its marks, and then ends the run."""
+    """Keeps a valid trial of each phase, with each state's last scene and its marks, and skips the rest."""
 
-    def __init__(self, phases: int, wanted: Mapping[str, str]) -> None:
+    def __init__(self, wanted: Mapping[str, str]) -> None:
         self.found: dict[str, tuple[Trial, list[Scene], Mapping[str, Any]]] = {}
-        self._phases, self._wanted = phases, wanted
+        self._wanted = wanted
         self.met = {name: set[str]() for name in wanted}
         self.columns = set[str]()
 
@@ -70,7 +68,8 @@ class _Scout(Watcher):
         for name, level in own.items():
             self.met[name].add(level)
         if own.items() <= self._wanted.items():  # A phase need not have the names.
-            self.found.setdefault(row["phase"], (self._trial, self._scenes, row))
+            self.found[row["phase"]] = self._trial, self._scenes, row
+            schedule.pass_over(row["phase"])
 
     def require_a_match(self) -> None:
         for name, level in self._wanted.items() if self.columns else ():
@@ -83,16 +82,13 @@ class _Scout(Watcher):
                     + (suggestion(level, self.met[name]) if level not in self.met[name] else "")
                 )
 
-    def inputs(self, events: list[Input], now: float) -> list[Input]:
-        return [Input(now, "key", keys.QUIT)] if len(self.found) == self._phases else events
-
 
 def draw_storyboard(
     paradigm: Paradigm, screen: Screen, seed: int, out: Path, where: Mapping[str, Any] | None = None
 ) -> None:
     """The trial is performed by the simulated observer, so that feedback shows real numbers."""
     wanted = {name: level_name(for_people(*literal(raw))) for name, raw in (where or {}).items()}
-    scout, figure = _Scout(len(paradigm.phases), wanted), Figure()
+    scout, figure = _Scout(wanted), Figure()
     if out.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
         raise UserError(f"{out}: give the picture a name that ends in .png, .pdf or .svg.")
     rig = load_rig("headless").model_copy(update={"screen": screen})

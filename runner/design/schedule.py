@@ -139,6 +139,12 @@ class Schedule:
             self._queue.insert(engine["repeat_at"], planned)
         self._open_next_block()
 
+    def pass_over(self, phase: str) -> None:
+        """Leave out the rest of a phase, for a storyboard. Nothing stores this, so such a session cannot be resumed."""
+        while not self.finished and self.block.phase == phase:
+            self._queue.clear()
+            self._open_next_block()
+
     def _why_dropped(self, scope: Scope) -> str | None:
         design = scope.phase.spec.design
         if design.lists and "failed_trials" not in design.model_fields_set and has_shown_its_item(scope):
