@@ -100,12 +100,20 @@ class PageFeed:
 def feed_for(session: Path, port: int | None) -> PageFeed:
     """A resumed run serves its page where the last one did, so that an open page comes back by itself."""
     (file := session / ADDRESS).touch(mode=0o600)
-    link, token = None, None
+    token = None
     if earlier := re.fullmatch(rb"http://127\.0\.0\.1:([1-9]\d{0,4})/([\w-]{22})/", file.read_bytes()):
-        token, patience = earlier[2].decode(), time.monotonic() + PORT_FREED_WITHIN
-        while link is None and time.monotonic() < patience:
-            with suppress(OSError):  # The last run's server may still be closing, or another program has the port.
-                link = PageFeed(port or int(earlier[1]), token)
-    link = link or PageFeed(port, token)
+        token, wanted = earlier[2].decode(), port or int(earlier[1])
+        port = wanted if _comes_free(wanted) else port
+    link = PageFeed(port, token)
     file.write_text(link.address)
     return link
+
+
+def _comes_free(port: int) -> bool:
+    """The last run's server may still be closing, or another program has the port."""
+    patience = time.monotonic() + PORT_FREED_WITHIN
+    while time.monotonic() < patience:
+        with suppress(OSError, OverflowError), socket.create_server(("127.0.0.1", port)):
+            return True
+        time.sleep(0.05)
+    return False
