@@ -38,24 +38,11 @@ class Beep:
         return (self.volume * envelope * np.sin(2 * np.pi * self.frequency * time / 1000)).astype(np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class Sound:
-    """A recording at `rate` Hz, which plays once, for as long as the scenes hold it."""
-
-    wave: np.ndarray
-    rate: int
-
-    def samples(self) -> np.ndarray:
-        from scipy.signal import resample_poly
-
-        return resample_poly(self.wave, RATE, self.rate).astype(np.float32)
-
-
 class Cue(NamedTuple):
     """A sound in a scene. It is played once, however many refreshes in a row have it."""
 
     name: str
-    sound: Beep | Sound | Track
+    sound: Beep | Track
     start: float | None = None
     """When it is to be heard. By default, `Speaker.lead` after the first of those refreshes."""
 
@@ -108,7 +95,7 @@ class Speaker:
         """The whole refreshes, in ms, by which a cue must come before its start."""
         self._slips: deque[Slip] = deque()
         self._clock, self._stream = clock, None
-        self._waves: dict[Beep | Sound | Track, np.ndarray] = {}
+        self._waves: dict[Beep | Track, np.ndarray] = {}
         self._held: dict[tuple[str, float | None], _Voice] = {}
         self._voices: list[_Voice] = []
         self._written, self._latency = 0, 0.0
@@ -166,7 +153,7 @@ class Speaker:
             self._stream.close()
             self._stream = None
 
-    def _wave(self, sound: Beep | Sound | Track) -> np.ndarray:
+    def _wave(self, sound: Beep | Track) -> np.ndarray:
         if sound not in self._waves:
             samples = sound.samples() if self._stream else np.zeros(0, np.float32)
             self._waves[sound] = samples if samples.ndim == 2 else samples[:, None]

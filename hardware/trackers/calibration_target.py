@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
+from ..media.audio import RATE, Track, read_wave
+from ..media.container import Unplayable
 from ..scene.shapes import Picture
-from ..sound.speaker import Sound
 
 SOUND_CUE = "calibration sound"
 MOST_FRAMES = 300
@@ -34,7 +35,7 @@ class TargetLook(NamedTuple):
     """Its width, in deg."""
     animation: Animation | None = None
     """Without one, the target is a ring."""
-    sound: Sound | None = None
+    sound: Track | None = None
 
 
 def read_animation(path: Path, width: float) -> Animation:
@@ -56,14 +57,12 @@ def read_animation(path: Path, width: float) -> Animation:
     return Animation(frames, list(accumulate(durations)))
 
 
-def read_sound(path: Path) -> Sound:
+def read_sound(path: Path) -> Track:
     """Raises ValueError with the reason."""
-    import soundfile
-
     try:
-        with soundfile.SoundFile(path) as file:
-            if not 0 < (seconds := file.frames / file.samplerate) <= LONGEST_SOUND:
-                raise ValueError(f"{path.name} lasts {seconds:.0f} s, and a target's sound up to {LONGEST_SOUND:g} s")
-            return Sound(file.read(always_2d=True).mean(axis=1), file.samplerate)
-    except soundfile.SoundFileError as error:
-        raise ValueError(f"{path.name} cannot be read as a sound: {error}") from None
+        seconds = len(read_wave(path)) / RATE
+    except Unplayable as error:
+        raise ValueError(str(error)) from None
+    if seconds > LONGEST_SOUND:
+        raise ValueError(f"{path.name} lasts {seconds:.0f} s, and a target's sound up to {LONGEST_SOUND:g} s")
+    return Track(path, checksum="", volume=1.0)

@@ -13,7 +13,7 @@ from oculab.hardware.errors import HardwareError
 from oculab.hardware.media.audio import RATE, Track, read_wave
 from oculab.hardware.media.container import Unplayable
 from oculab.hardware.media.video import ReadAhead, read_footage, require_decodable, still
-from oculab.hardware.sound.speaker import Beep, Cue, Sound, Speaker
+from oculab.hardware.sound.speaker import Beep, Cue, Speaker
 
 
 def burst(rate, seconds=2):
@@ -188,8 +188,9 @@ def test_a_late_or_starved_sound_keeps_to_its_times_and_says_so(monkeypatch, ram
         card.speaker.load([])
 
 
-def test_a_beep_plays_to_its_end_and_a_targets_sound_while_it_is_held(monkeypatch):
-    for sound, end in ((Beep(440, 200, 1), 240), (Sound(burst(22_050)[-11_025:], 22_050), 140)):
+def test_a_beep_plays_to_its_end_and_a_targets_sound_while_it_is_held(monkeypatch, tmp_path):
+    soundfile.write(tmp_path / "a.wav", burst(22_050)[-11_025:], 22_050, "FLOAT")
+    for sound, end in ((Beep(440, 200, 1), 240), (Track(tmp_path / "a.wav", "", 1), 140)):
         card = Card(monkeypatch)
         card.speaker.schedule([Cue("a", sound)], 0)
         card.run(100)

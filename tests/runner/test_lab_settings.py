@@ -243,7 +243,7 @@ def test_an_animation_and_its_sound_are_the_target_at_the_host_and_in_the_valida
     session = run(tmp_path, toy, tracker=DOUBLE, max_trials=1)
     targets = [[]]
     for time, (_, items, sounds) in drawn:
-        if any(getattr(cue.sound, "rate", 0) == 22_050 for cue in sounds):
+        if any(cue.sound.file.name == "toy.wav" for cue in sounds):
             picture = items[0].shape
             assert isinstance(picture, Picture) and (picture.width, picture.height) == (2, 1)
             targets[-1].append((time, bool(picture.pixels[0, 0, 0])))
@@ -258,7 +258,7 @@ def test_an_animation_and_its_sound_are_the_target_at_the_host_and_in_the_valida
 
 def test_a_targets_sound_keeps_its_pitch_and_length(tmp_path):
     soundfile.write(tmp_path / "a.flac", 0.5 * np.sin(2 * np.pi * 440 * np.arange(11_025) / 22_050), 22_050)
-    heard = read_sound(tmp_path / "a.flac").samples()
+    heard = read_sound(tmp_path / "a.flac").samples()[:, 0]
     assert np.argmax(abs(np.fft.rfft(heard, 48_000))) == 440 and len(heard) == 24_000
 
 
@@ -266,7 +266,7 @@ def test_a_targets_sound_keeps_its_pitch_and_length(tmp_path):
     ("old", "new", "words"),
     [
         ("toy.gif", "gone.gif", "gone.gif cannot be read as a picture"),
-        ("toy.wav", "toy.gif", "toy.gif cannot be read as a sound"),
+        ("toy.wav", "toy.gif", "toy.gif holds no sound"),
         ("size: 2 deg", "size: 9 deg", "outer targets reach off this screen"),
         ("points: 3", "points: 3, drift_at: [40 deg, 0 deg]", "drift check's target is off this screen"),
     ],
