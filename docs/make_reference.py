@@ -13,6 +13,7 @@ from oculab.hardware.rig import Rig
 from oculab.hardware.settings import field_docstrings
 from oculab.runner.language import stimuli
 from oculab.runner.language.exits import ExitKeys
+from oculab.runner.language.forms import ENTRY_RESULTS
 from oculab.runner.language.functions import FUNCTIONS
 from oculab.runner.language.schema import ParadigmFile
 from oculab.runner.language.vocabulary import BUILTINS, REGION_PLACES, STATE_RESULTS, STIMULUS_RESULTS
@@ -110,6 +111,7 @@ def options(model: type[Model], names: Iterable[str]) -> Iterator[list[str]]:
 def reference() -> str:
     results = {f"STATE.{name}": each for name, each in STATE_RESULTS.items()}
     results |= {f"{kind.upper()}.{name}": each for kind, own in STIMULUS_RESULTS.items() for name, each in own.items()}
+    results |= {f"ENTRY.{name}": each for name, each in ENTRY_RESULTS.items()}
     results |= {f"REGION.{name}": each for name, each in REGION_PLACES.items()}
     shared = keys(stimuli.Stimulus, stimuli.Stimulus.model_json_schema())
     parts = [

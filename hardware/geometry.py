@@ -34,9 +34,7 @@ class _Axis:
 
     def figure(self, offsets: np.ndarray, centre: float) -> np.ndarray:
         """The pixels of points on a figure that is flat and faces the eye, in degrees about its centre."""
-        reach = float(abs(offsets).max()) or 1e-6
-        stretch = (tangent(centre + reach) - tangent(centre - reach)) / (2 * reach)
-        return self.pixels(tangent(centre) + stretch * offsets)
+        return self.pixels(tangent(centre) + stretch(centre, float(abs(offsets).max())) * offsets)
 
 
 class Projection:
@@ -88,3 +86,9 @@ class Projection:
 
 def tangent(angle: float) -> float:
     return tan(radians(min(max(angle, -_WIDEST), _WIDEST)))
+
+
+def stretch(centre: float, reach: float) -> float:
+    """The tangent that one degree of a flat figure takes, if it is to be seen `reach` to each side of `centre`."""
+    reach = reach or 1e-6
+    return (tangent(centre + reach) - tangent(centre - reach)) / (2 * reach)

@@ -67,7 +67,7 @@ class WindowInput:
     on_text_motion_select = on_text_motion  # With Shift held.
 
     def on_close(self) -> bool:
-        self._events.append(Input(self._clock.now(), "key", "escape"))
+        self._events.append(Input(self._clock.now(), "key", keys.QUIT))
         return True
 
     def on_mouse_motion(self, x: float, y: float, *_: Any) -> bool:

@@ -6,7 +6,7 @@ of 30 deg, a letter is seen 0.13 deg further out than its share of the width. Th
 
 from math import atan, degrees
 
-from ..geometry import tangent
+from ..geometry import stretch, tangent
 from .outline import Box
 
 
@@ -42,11 +42,7 @@ def centre_for(point: complex, place: complex, reach: complex, turn: complex) ->
 
 class _Axis:
     def __init__(self, centre: float, reach: float) -> None:
-        reach = reach or 1e-6
-        self._centre, self._stretch = (
-            tangent(centre),
-            (tangent(centre + reach) - tangent(centre - reach)) / (2 * reach) or 1,
-        )
+        self._centre, self._stretch = tangent(centre), stretch(centre, reach) or 1
 
     def seen(self, offset: float) -> float:
         return degrees(atan(self._centre + self._stretch * offset))

@@ -79,9 +79,6 @@ class Eyes(NamedTuple):
         return sum(seen) / len(seen) if len(seen) == len(used) else None
 
 
-ONE_EYE = Eyes()
-
-
 def reading(sample: Sample, side: str) -> Reading:
     """One eye's part of a sample. A sample of one eye stands for either."""
     return sample[_DECIDING if len(sample) == len(CHANNELS) else _OWN[side]]

@@ -59,7 +59,7 @@ def check_markers(scope: Scope, phase: CheckedPhase) -> None:
     """Try each state's marker with this trial's values, and with the responses on which it may depend."""
     states = phase.spec.trial
     for marker in (state.marker for state in states.values() if state.marker):
-        used = sorted(inputs([*marker.names], phase.names.formulas))
+        used = sorted(inputs(marker.names, phase.names.formulas))
         tries = {name: [*_outcomes(name, states)] for name in used if name.partition(".")[0] in states}
         for values in islice(product(*tries.values()), MOST_OUTCOMES):
             supposed = Scope(scope.paradigm, phase, scope | dict(zip(tries, values)))

@@ -199,7 +199,7 @@ class _Walker:
         # Every picture is opened, so that none is found missing in the middle of a session.
         if files := file_names(self.paradigm):
             names += [*self.paradigm.spec.counterbalance, "session", DETAILS]
-            in_names = [name for file in files for name in file.names]
+            in_names = (name for file in files for name in file.names)
             if "block" in inputs(in_names, phase.names.formulas | phase.spec.design.draw):
                 names.append("block")
         for who, plan in (self.plans or self.found.plans).items():

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer, echo
 
@@ -10,6 +10,10 @@ from ...analysis.words import count
 from ..errors import UserError
 from .options import FolderOut, Jobs, Study
 from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from ...analysis.bids import Exported
+    from ...analysis.exporting import ExportedTables
 
 app = Typer(help="Write a study as tables, or in a format for sharing.", no_args_is_help=True, rich_markup_mode=None)
 Details = Annotated[bool, Option("--details", help="Include the participants' details, such as their age.")]
@@ -43,11 +47,7 @@ def bids(
             jobs=jobs,
             progress=progress,
         )
-    for notice in done.notices:
-        echo(notice)
-    echo(f"Wrote {count(done.sessions, 'session')} to {out}")
-    if done.damaged:
-        raise Exit(1)
+    _tell(done, out)
 
 
 @app.command()
@@ -94,11 +94,7 @@ def tables(
             jobs=jobs,
             progress=progress,
         )
-    for notice in done.notices:
-        echo(notice)
-    echo(f"Wrote {count(done.sessions, 'session')} to {out}: {', '.join(path.name for path in done.files.values())}")
-    if done.damaged:
-        raise Exit(1)
+    _tell(done, f"{out}: {', '.join(path.name for path in done.files.values())}")
 
 
 @app.command()
@@ -128,6 +124,14 @@ def course(
     for each in said:
         echo(each.message)
     echo(f"Wrote {count(rows, 'row')} to {out}")
+
+
+def _tell(done: "Exported | ExportedTables", where: Path | str) -> None:
+    for notice in done.notices:
+        echo(notice)
+    echo(f"Wrote {count(done.sessions, 'session')} to {where}")
+    if done.damaged:
+        raise Exit(1)
 
 
 def _span(option: str, text: str) -> list[float | str]:

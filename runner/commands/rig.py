@@ -23,7 +23,6 @@ app.add_typer(gamma, name="gamma")
 
 RigName = Annotated[str, Argument(metavar="RIG", help="A rig's file, or a built-in rig.")]
 Readings = Annotated[Path, Argument(metavar="READINGS", help="A CSV file, with luminances in cd/m2.")]
-_NOMINAL = {"resolution": [1280, 1024], "width": "40 cm", "height": "30 cm", "distance": "60 cm", "refresh": "85 Hz"}
 
 
 class TrackerKind(StrEnum):
@@ -223,8 +222,9 @@ def verify(rig: RigName, readings: Readings) -> None:
 def _screen_of(rig: "Rig") -> "Screen":
     """A rig for piloting has no screen of its own, and is checked on a usual one."""
     from ...hardware.rig import Screen
+    from ..language.schema import Apparatus
 
-    return rig.screen or Screen.model_validate(_NOMINAL)
+    return rig.screen or Screen.model_validate(Apparatus().screen.model_dump())
 
 
 def _protocols(rig: str) -> Path:

@@ -106,7 +106,9 @@ def _kinds(constraint: Constraint, trail: Trail, scope: Scope, trials: Sequence[
     for place, trial in enumerate(trials):
         scope |= trial
         if constraint.kind:
-            groups[f"`{constraint.kind.raw}`"].update([place] * bool(constraint.kind(scope)))
+            members = groups[f"`{constraint.kind.raw}`"]  # Also if it stays empty, since `first` cannot be met then.
+            if constraint.kind(scope):
+                members.add(place)
         elif constraint.same and ((value := constraint.same(scope)) is not None or not trial.get(IS_FILLER)):
             groups[f"`{constraint.same.raw}` = {'none' if value is None else value}"].add(place)
     return [

@@ -14,6 +14,7 @@ from ..language.scope import Scope
 from ..language.states import State
 from ..language.stimulus import Brush, items_of, sounds_of
 from ..language.text import region_owners, region_window
+from ..language.uses import inputs
 from ..language.vocabulary import PUPIL, PUPIL_RESULTS
 
 _RUNNING_RESULTS = (".dwell", ".entered", ".first_latency", ".first_landing", ".time", ".frame", *PUPIL_RESULTS)
@@ -28,7 +29,9 @@ class Stage:
         self._paint = lambda value: painted(value if isinstance(value, Hashable) else str(value))
         self.background = self._paint(spec.background(scope))
         self.foreground = self._paint(spec.foreground(scope))
-        self._uses = self._find_uses()
+        live = {name: stimulus for name, stimulus in self._stimuli.items() if stimulus.rank == LIVE}
+        self._uses = {name: inputs(stimulus.used_names, scope.formulas) for name, stimulus in live.items()}
+        """The names on which each live stimulus depends, through any definitions."""
         self._audible = {name for name, stimulus in self._stimuli.items() if stimulus.is_audible}
         self._fixed: dict[tuple[str, Colour, bool], tuple[Item, ...]] = {}
 
@@ -53,16 +56,6 @@ class Stage:
             return True
         running = {"now", "t", "gaze", PUPIL, *(f"{region}.at" for region in self._regions if self.is_live(region))}
         return any(used in running or used.endswith(_RUNNING_RESULTS) for used in self._uses[name])
-
-    def _find_uses(self) -> dict[str, set[str]]:
-        """The names on which each live stimulus depends, through any definitions."""
-        formulas, uses = self._scope.formulas, {}
-        for name in filter(self.is_live, self._stimuli):
-            found = pending = set(self._stimuli[name].used_names)
-            while pending := {inner for used in pending if used in formulas for inner in formulas[used].names} - found:
-                found = found | pending
-            uses[name] = found
-        return uses
 
     def items(self, name: str, background: Colour | None = None, previewing: bool = False) -> tuple[Item, ...]:
         """Those of a stimulus, or of a region's gaze window."""

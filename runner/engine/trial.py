@@ -266,7 +266,7 @@ class Trial:
     def _offer(
         self, visit: Visit, exit: LiveExit, moment: float, detected: float, response: Response | None = None
     ) -> bool:
-        """An event at `moment` satisfies `way`. Take it, unless it is too soon or a deadline came first."""
+        """An event at `moment` satisfies `exit`. Take it, unless it is too soon or a deadline came first."""
         if exit.after and detected < (visit.start or 0) + exit.after:
             return False
         if visit is self.visit and moment > self._deadline and self._expire(visit, moment, detected):
@@ -294,7 +294,7 @@ class Trial:
         detected: float | None,
         response: Response | None = None,
     ) -> bool:
-        """Leave `visit` by `way`, unless the line's `if` forbids it. This is the only way from state to state."""
+        """Leave `visit` by `exit`, unless the line's `if` forbids it. This is the only way from state to state."""
         gaze = self.gaze.point if self.gaze.points else None
         # A blink just after a response fails the attempt, and the response stays on record.
         response = {**visit.ending.response, **(response or {})}

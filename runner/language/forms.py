@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from ...hardware.scene.shapes import Item
 from .fields import Angle, Name, Template, given
 from .form_parts import BACK, FORWARD, Pen, lowered
-from .kinds import NUMBER, TEXT, TIME, Kind, Mistake
+from .kinds import ANY, NUMBER, TEXT, TIME, Kind, Mistake
 from .questions import LONGEST_ANSWER, Question
 from .sheet import Sheet
 from .stimulus import Brush, Stimulus
@@ -21,9 +21,34 @@ MOST_QUESTIONS = 300
 
 class Result(NamedTuple):
     kind: Kind
+    meaning: str
     read: Callable[[Sheet], Any]
     column: str | None = None
     """If every trial records it: under this name, in which `{}` is the stimulus's."""
+
+
+ENTRY_RESULTS = {
+    "value": Result(
+        ANY,
+        "The typed answer; `none` while it is blank or not accepted. It is recorded as `ENTRY`",
+        lambda sheet: sheet.answer(0),
+        "{}",
+    ),
+    "text": Result(TEXT, "What stands in the box", lambda sheet: sheet.typed[0]),
+    "first_key": Result(
+        TIME,
+        "From its state's start to the first character. It is recorded",
+        lambda sheet: sheet.first_key,
+        "{}_first_key",
+    ),
+    "time": Result(
+        TIME,
+        "From its state's start until it was submitted. It is recorded, and a form has it too",
+        lambda sheet: sheet.submitted,
+        "{}_time",
+    ),
+    "answered": Result(NUMBER, "Whether it could be submitted. A form has this too", lambda sheet: not sheet.faults),
+}
 
 
 class Asking(Stimulus):
@@ -39,10 +64,7 @@ class Asking(Stimulus):
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        return {
-            "answered": Result(NUMBER, lambda sheet: not sheet.faults),
-            "time": Result(TIME, lambda sheet: sheet.submitted, "{}_time"),
-        }
+        raise NotImplementedError
 
     def shapes(self, brush: Brush) -> Iterator[Item]:
         sheets = brush.scope[SHEETS]
@@ -87,11 +109,7 @@ class Entry(Asking):
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        return {
-            "value": Result(self.asked["value"].kind, lambda sheet: sheet.answer(0), "{}"),
-            "text": Result(TEXT, lambda sheet: sheet.typed[0]),
-            "first_key": Result(TIME, lambda sheet: sheet.first_key, "{}_first_key"),
-        } | super().results
+        return ENTRY_RESULTS | {"value": ENTRY_RESULTS["value"]._replace(kind=self.asked["value"].kind)}
 
     def drawn(self, sheet: Sheet, brush: Brush) -> Iterator[Item]:
         pen = Pen(brush.size(self.width), brush.size(self.height), brush.colour, style_in(brush.scope, align="left"))
@@ -129,9 +147,9 @@ class Form(Asking):
     @cached_property
     def results(self) -> dict[str, Result]:
         return {
-            f"answer_to_{name}": Result(question.kind, lambda sheet, place=place: sheet.answer(place), name)
+            f"answer_to_{name}": Result(question.kind, "", lambda sheet, place=place: sheet.answer(place), name)
             for place, (name, question) in enumerate(self.questions.items())
-        } | super().results
+        } | {name: ENTRY_RESULTS[name] for name in ("time", "answered")}
 
     def drawn(self, sheet: Sheet, brush: Brush) -> Iterator[Item]:
         style, half = style_in(brush.scope, align="left"), brush.size(self.height) / 2

@@ -36,10 +36,8 @@ def given_values(generator: Generator, result: Any, shown: list[Lettered]) -> di
 def _storable(value: Any, shown_in: list[Lettered], depth: int) -> Any:
     if depth == 0:
         raise Mistake(f"it is nested more than {MOST_DEPTH} levels deep")
-    if hasattr(value, "__array__") or hasattr(
-        value, "__array_interface__"
-    ):  # Also pandas's columns and PIL's pictures.
-        array = np.asarray(value)
+    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+        array = np.asarray(value)  # Also of pandas's columns and PIL's pictures.
         if array.ndim and array.dtype.kind in "biufc":
             return array
         value = array.tolist()

@@ -98,7 +98,7 @@ def as_point(value: Any) -> Any:
     if isinstance(value, list | tuple | np.ndarray) and len(value) == 2:
         return None if any(part is None for part in value) else complex(float(value[0]), float(value[1]))
     if value is None or isinstance(value, int | float | complex):
-        return value if value is None else complex(value)
+        return None if value is None else complex(value)
     raise TypeError(f"a position needs an x and a y, not {described(value)}")
 
 

@@ -47,7 +47,7 @@ class Uses:
         return found
 
 
-def inputs(names: list[str], formulas: Mapping[str, Any]) -> list[str]:
+def inputs(names: Iterable[str], formulas: Mapping[str, Any]) -> list[str]:
     """These names, and all that they depend on through the expressions in `formulas`."""
     found = list(dict.fromkeys(names))
     for name in found:

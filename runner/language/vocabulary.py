@@ -66,13 +66,6 @@ STIMULUS_RESULTS = {
         "value": Builtin(NUMBER, 'A slider\'s reading; `none` before a click and after "?"'),
         "answered": Builtin(NUMBER, 'Whether the slider or its "?" was clicked'),
     },
-    "entry": {
-        "value": Builtin(ANY, "The typed answer; `none` while it is blank or not accepted. It is recorded as `ENTRY`"),
-        "text": Builtin(TEXT, "What stands in the box"),
-        "first_key": Builtin(TIME, "From its state's start to the first character. It is recorded"),
-        "time": Builtin(TIME, "From its state's start until it was submitted. It is recorded, and a form has it too"),
-        "answered": Builtin(NUMBER, "Whether it could be submitted. A form has this too"),
-    },
     "area": {
         "dwell": Builtin(TIME, "How long the eye has looked at an area, without saccades, in the states that show it"),
         "entered": Builtin(TIME, "When the first such look of 30 ms or more began; subtract a state's `start`"),

@@ -41,7 +41,7 @@ class MediaFiles:
         return self._tables.setdefault(f"{name} {media_file.stored_as}", found)
 
     def stored(self, store_asset: Callable[[np.ndarray], str]) -> Values:
-        """As JSON, for `StoredRecordings`."""
+        """As JSON, for `StoredMediaFiles`."""
         files = [
             {"name": name, "stored_as": each.stored_as, "duration": each.duration}
             | ({"footage": each.footage._asdict() | {"times": store_asset(each.footage.times)}} if each.footage else {})

@@ -101,7 +101,7 @@ def _excluded(session: Session) -> dict[int, Record]:
     """The valid attempts that the study's own rules or rejections keep out of its analysis."""
     if not any(find_file(session.path.resolve().parent, name) for name in (RULES, REJECTIONS)):
         return {}
-    from ...analysis.study.exclusions import read_exclusions  # It needs pandas, which is slow to import.
+    from ...analysis.study.exclusions import read_exclusions
 
     _, hits = read_exclusions(load_study(session.path)).apply(session)
     first = hits.loc[hits["decisive"], ["attempt", "rule", "reason"]].to_numpy()

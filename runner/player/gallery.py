@@ -85,9 +85,7 @@ class Gallery:
 def _encoded(image: Image.Image) -> str:
     is_flat = image.convert("RGB").getcolors(MOST_FLAT_COLOURS) is not None
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    if (
-        is_flat and image.getchannel("A").getextrema()[1] == 255
-    ):  # Edges need few shades, and compress far better for it.
-        image.putalpha(image.getchannel("A").point(_SHADES))
+    if is_flat and image.getchannel("A").getextrema()[1] == 255:
+        image.putalpha(image.getchannel("A").point(_SHADES))  # Edges need few shades, and compress far better for it.
     image.save(file := io.BytesIO(), "webp", lossless=is_flat, quality=50 if is_flat else 85, method=int(not is_flat))
     return base64.b64encode(file.getvalue()).decode()

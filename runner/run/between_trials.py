@@ -153,8 +153,11 @@ class Flow:
     def _await_verdict(self) -> None:
         """The operator has halted an attempt at the tracker. Their choice counts as their keys would."""
         self._loop.announce("host_menu")
-        verdict = self._loop.tracker.await_verdict(self._backdrop)
-        self._loop.requests += [keys.SKIP] * verdict.skip + [keys.RECALIBRATE] * verdict.calibrated
+        choice = self._loop.tracker.await_verdict(self._backdrop)
+        if choice.skip:
+            self._loop.requests.append(keys.SKIP)
+        if choice.calibrated:
+            self._loop.requests.append(keys.RECALIBRATE)
         self._upkeep.may_have_moved = True
         self._pace.stop()
 

@@ -42,6 +42,8 @@ from .garbage import short_collections
 from .resuming import attempts_so_far, paradigm_to_resume, refuse_changes
 from .upkeep import Standing
 
+SIMULATED_BREAK, SHORTEST_BREAK = 60_000.0, 1000.0  # ms between two runs
+
 
 class Outcome(NamedTuple):
     path: Path
@@ -219,6 +221,6 @@ def carry_on(
 def _clock(created: str, latest: float, *, virtual: bool) -> Clock:
     """A session's times count from its creation, and never run back from one run to the next."""
     if virtual:
-        return VirtualClock(latest and latest + 60_000)
+        return VirtualClock(latest + SIMULATED_BREAK if latest else 0.0)
     elapsed = (datetime.now(UTC) - datetime.fromisoformat(created)).total_seconds() * 1000
-    return Clock(max(elapsed, latest and latest + 1000))
+    return Clock(max(elapsed, latest + SHORTEST_BREAK if latest else 0.0))

@@ -125,7 +125,8 @@ def _copy_session(session: Path, copy: Path) -> Iterator[Damage]:
             copy_is_worse = listed.get(name) not in (None, file_sha256(target)) or target in damaged_in_copy()
             if path in damaged or not copy_is_worse:
                 keep(content, Path(session.name, name), copy.parent / DIFFERING)
-                yield from [Damage(path, "differs from its backup")] * (path not in damaged)
+                if path not in damaged:
+                    yield Damage(path, "differs from its backup")
                 continue
         _replace(target, content, copy.parent)
         listed[name] = hashlib.sha256(content).hexdigest()

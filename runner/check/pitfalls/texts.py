@@ -20,7 +20,7 @@ def check_texts(paradigm: Paradigm) -> None:
     try:
         usual = fonts_in(Scope(paradigm, paradigm.frame, {}))
     except Mistake as mistake:
-        source.complain(mistake.trail, f"{mistake}.")
+        source.complain(mistake.trail, str(mistake))
     else:
         for key, text in paradigm.spec.wording:
             source.problems += _problems(source.place(("wording", key)), [(None, text)], Lettered(usual, "", [], set()))
