@@ -56,7 +56,7 @@ def ours(trials: list[Trial]) -> Callable[[], pd.DataFrame]:
     given = []
     for words, own in trials:
         fixations = {name: own[name].to_numpy(float) for name in ("start", "duration", "x", "y")}
-        given.append((Areas.of(words), fixations | {"line_y": fixations["y"], "cut": np.zeros(len(own), bool)}))
+        given.append((Areas.of(words), fixations | {"line_y": fixations["y"]}))
     return lambda: pd.concat(
         [pd.DataFrame(Visits(fixations, areas, texts_of(areas), 0).measures) for areas, fixations in given],
         ignore_index=True,

@@ -24,7 +24,7 @@ class Looks(NamedTuple):
     row: np.ndarray
     """Among the areas, or -1."""
     is_left_over: np.ndarray
-    """Whether the eye was there before the period began or the display changed."""
+    """Whether the eye was there before the period or the recording began, or the display changed."""
 
 
 class Text:

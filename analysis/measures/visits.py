@@ -12,7 +12,7 @@ from .reading import Looks, Text, landing_characters, reading_measures
 
 
 class Visits:
-    """`fixations` have `cut` and `line_y`, and `start` is when the period began.
+    """`fixations` have `line_y`, and `start` is when the period began.
 
     `characters` give the letter that the eye landed on, and `gaze` the path of a pursuit.
     """
@@ -162,7 +162,7 @@ class Visits:
             x[glides], y[glides] = np.interp(middle, gaze.time, gaze.x), np.interp(middle, gaze.time, gaze.y)
         row = self.areas.at(begins, x, y)
         heads = np.flatnonzero((step == 0) | (np.diff(self._area_of_row[row], prepend=-2) != 0))
-        is_left_over = (step > 0) | (fixations["cut"][owner] & (begins == self._start))
+        is_left_over = (step > 0) | (begins == self._start)
         duration = np.add.reduceat(duration, heads) if len(heads) else duration
         return Looks(owner[heads], begins[heads], duration, x[heads], y[heads], row[heads], is_left_over[heads])
 

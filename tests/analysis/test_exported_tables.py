@@ -273,3 +273,15 @@ def test_a_paradigms_own_variable_eye_is_no_eye_of_the_trackers(tmp_path):
     assert set(fixations.eye) == {session.meta["eye"]}
     session.tracker_events = fixations.assign(eye=session.meta["eye"])
     assert list(tracker_events(session)) == session.trials.attempt.tolist()
+
+
+@pytest.mark.parametrize("events", ["adaptive", "tracker"])
+def test_where_the_eye_rests_as_the_recording_begins_skips_no_word(tmp_path, events):
+    study = import_reader(tmp_path, [trial([(3, 200), *PATH])])
+    assert exported(study, tmp_path / "out", events=events)["areas"].skipped.tolist() == [
+        False,
+        False,
+        True,
+        False,
+        False,
+    ]

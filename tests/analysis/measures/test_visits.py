@@ -84,7 +84,7 @@ def by_definition(path, durations, word):
         "go_past": sum(durations[first:stop]),
         "selective_go_past": sum(durations[place] for place in range(first, stop) if path[place] == word),
         "regressed": any(word == a > b for a, b in pairwise(path[first:stop])),
-        "time_to_first_fixation": sum(durations[:first]) + 20 * first,
+        "time_to_first_fixation": sum(durations[:first]) + 20 * (first + 1),
     }
 
 
@@ -96,7 +96,7 @@ def test_measures_follow_their_definitions_over_lines_in_either_direction(seed, 
     durations, share = rng.integers(60, 400, len(path)).tolist(), rng.uniform(0.1, 0.9, len(path))
     looks = fixations(2 * direction * (path % 4 + share), -2 * (path // 4), durations)
     areas = Areas.of(pd.DataFrame(words(12, 4, direction)))
-    found = Visits(looks | {"line_y": looks["y"]}, areas, texts_of(areas), 0).measures
+    found = Visits(looks | {"line_y": looks["y"]}, areas, texts_of(areas), -20).measures  # A saccade comes first.
     for word in range(12):
         expected = by_definition(path.tolist(), durations, word)
         expected |= {"landing_position": share[path == word][0]} if word in path else {}
