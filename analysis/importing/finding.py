@@ -39,9 +39,13 @@ def find_recordings(given: Iterable[Path]) -> Found:
     return found
 
 
-def _recordings_below(top: Path) -> Iterator[Path]:
+def _recordings_below(top: Path, notes: list[str]) -> Iterator[Path]:
     """Without the EDFs in Oculab's own sessions."""
-    for name, folders, files in os.walk(top):
+
+    def note(error: OSError) -> None:
+        notes.append(f"Passed over {error.filename}: {error.strerror}.")
+
+    for name, folders, files in os.walk(top, onerror=note, followlinks=True):
         folder = Path(name)
         is_last = len(folder.parts) - len(top.parts) >= DEEPEST or layout.META in files
         folders[:] = [] if is_last else [each for each in folders if each[0] != "."]
@@ -50,7 +54,7 @@ def _recordings_below(top: Path) -> Iterator[Path]:
 
 def _of_folder(folder: Path, found: Found) -> list[Path]:
     """Beside recordings, a subfolder is likely to hold pilots or rejects. Without any, it is a participant's."""
-    paths = sorted(_recordings_below(folder), key=_with_9_before_10)
+    paths = sorted(_recordings_below(folder, found.notes), key=_with_9_before_10)
     if not (own := [path for path in paths if path.parent == folder]):
         found.projects.append(folder)
     elif lower := [str(path) for path in paths if path.parent != folder]:

@@ -28,7 +28,7 @@ def read_recording(path: str | Path, encoding: str = "utf-8") -> Recording:
     Parameters
     ----------
     path
-        An ASC or EDF file, whatever its name ends in. It may be compressed with gzip.
+        An ASC or EDF file, whatever its name ends in. An ASC file may be compressed with gzip.
     encoding
         That of its messages. Older programs on Western Windows write `cp1252`.
 

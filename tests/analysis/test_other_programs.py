@@ -1,7 +1,9 @@
 """Recordings as other labs' programs and converters write them."""
 
 import gzip
+import os
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from typer.testing import CliRunner
 
 from oculab.analysis import DataError, analyse_study, detect_events, load_session, load_study, read_recording
 from oculab.analysis.importing import Importer, ImportMapping
+from oculab.analysis.importing.finding import find_recordings
 from oculab.analysis.measures.events import session_events
 from oculab.analysis.measures.moments import find_moments
 from oculab.analysis.recording import RecordingWarning, asc
@@ -156,6 +159,26 @@ def test_a_log_that_overrules_a_recorded_variable_is_named(write, load, tmp_path
     path = write(trial(1, "!V TRIAL_VAR rt 500", "!V TRIAL_VAR side left"))
     session, notes = load(path, table=str(tmp_path / "log.csv"))
     assert session.trials["rt"].tolist() == [0.5] and "other values of rt, and" in notes
+
+
+def test_no_participants_folder_is_passed_over_in_silence(tmp_path, monkeypatch):
+    for name in ("lab/p1/p1.edf", "lab/locked/p2.edf", "elsewhere/p3.edf"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    try:
+        (tmp_path / "lab/p3").symlink_to(tmp_path / "elsewhere", target_is_directory=True)
+    except OSError:
+        pytest.skip("Windows allows links only to some")
+
+    def scandir(path, real=os.scandir):
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    found = find_recordings([tmp_path / "lab"])
+    assert [path.name for path in found.paths] == ["p1.edf", "p3.edf"]
+    assert found.notes == [f"Passed over {tmp_path / 'lab/locked'}: Permission denied."]
 
 
 def test_unread_lines_are_counted_where_they_are_not_named(write, load):
