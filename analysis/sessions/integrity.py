@@ -104,8 +104,9 @@ def _in_assets(session: Path, runs: Runs) -> Iterator[Damage]:
     for run in runs.runs:
         if b".npy.gz" in file_bytes(run.folder / layout.TRIALS):
             for attempt, row in run.committed.items():
+                fonts = {name for name, _ in row.get("engine", {}).get("fonts", {}).values()}
                 for name in set(_ASSET.findall(repr(row))) - store.names_in([row]):
-                    users[name].append(attempt)
+                    users[name] += [] if name in fonts else [attempt]  # Only a replay needs a font.
     for name, attempts in users.items():
         if not store.is_sound(path := session / layout.ASSETS / name):
             yield damaged_or_missing(path, attempts)

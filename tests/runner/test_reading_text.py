@@ -249,6 +249,13 @@ def test_a_copy_of_a_paradigm_has_its_font(tmp_path):
     assert (tmp_path / "copy" / "own.ttf").read_bytes() == SERIF.read_bytes()
 
 
+def test_a_lost_font_is_named_and_costs_no_attempt(session, tmp_path):
+    copy = shutil.copytree(session.path, tmp_path / session.path.name)
+    (font,) = (copy / "assets").iterdir()
+    font.unlink()
+    assert [(each.path, each.attempts) for each in load_session(copy).damage] == [(font, ())]
+
+
 def test_a_font_is_stored_before_its_first_trial_and_so_delays_no_later_onset(tmp_path):
     class Assets(Watcher):
         def before_trial(self, trial, schedule):
