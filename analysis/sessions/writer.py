@@ -4,9 +4,6 @@ Files are only ever created or appended to. An attempt's samples reach the disk 
 trials.jsonl then commits it.
 """
 
-import gzip
-import hashlib
-import io
 import json
 import math
 import zlib
@@ -20,7 +17,8 @@ import numpy as np
 from ..errors import DataError
 from . import format as layout
 from . import store
-from .disk import sync_file, sync_folder, whole_file, whole_folder, write_new
+from .assets import as_asset, write_asset
+from .disk import sync_file, sync_folder, whole_folder, write_new
 from .lines import sealed
 from .streams import as_batch, encoded, size_and_crc
 from .types import Record
@@ -118,12 +116,8 @@ class RunWriter:
 
     def _store_array(self, array: np.ndarray, folder: Path) -> str:
         name, content = as_asset(array)
-        if name not in self._shared and not (folder / name).exists():
-            folder.mkdir(exist_ok=True)
-            with whole_file(folder / name) as draft:
-                write_new(draft, gzip.compress(content, 1, mtime=0), durable=self.durable)
-            if self.durable:
-                sync_folder(folder)
+        if name not in self._shared:
+            write_asset(folder / name, content, durable=self.durable)
         return name
 
     def _append(self, name: str, record: Record) -> None:
@@ -134,13 +128,6 @@ class RunWriter:
         self._files[name].flush()
         if self.durable:
             sync_file(self._files[name])
-
-
-def as_asset(array: np.ndarray) -> tuple[str, memoryview]:
-    """The name under which it is stored, and its bytes."""
-    content = io.BytesIO()
-    np.save(content, array, allow_pickle=False)
-    return f"{hashlib.sha256(content.getbuffer()).hexdigest()[:20]}.npy.gz", content.getbuffer()
 
 
 def _json(value: Any, indent: int | None = None) -> bytes:

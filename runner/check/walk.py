@@ -12,6 +12,7 @@ from statistics import fmean
 import numpy as np
 
 from ...analysis.models.design import PlannedTrial
+from ...analysis.sessions import store
 from ...hardware.geometry import Projection
 from ...hardware.rig import Screen
 from ...hardware.scene import shapes
@@ -69,6 +70,8 @@ class Walked:
     """Of the blocks that keep to onsets, by their place in a plan."""
     files: dict[tuple[str, str], None] = field(default_factory=dict)
     """Every file and folder that the paradigm was seen to use, by the label of its part and its name there."""
+    large_pictures: list[Path] = field(default_factory=list)
+    """Those among them that belong in the study's store."""
     trials: list[PlannedTrial] = field(default_factory=list)
     """One for each different trial of the plans."""
     notes: dict[str, None] = field(default_factory=dict)
@@ -410,10 +413,13 @@ class _Walker:
 
     def _open_picture(self, name: str) -> np.ndarray:
         try:
-            return size_only(read_picture(self._file(name)))
+            pixels = read_picture(path := self._file(name))
         except Mistake as mistake:
             self.paradigm.source.complain(next((each.trail for each in file_names(self.paradigm)), ()), str(mistake))
             return np.zeros((1, 1), np.uint8)
+        if pixels.nbytes >= store.LARGE:
+            self.found.large_pictures.append(path)
+        return size_only(pixels)
 
     def _complain(self, trail: Trail, message: str) -> None:
         if trail not in self._complained:

@@ -91,8 +91,8 @@ def check(paradigm: ParadigmName, rig: RigName = None, overrides: Overrides = No
     from ..check.walk import walk_through
     from ..language.paradigm import draft_paradigm
     from ..language.source import parse_overrides
-    from ..materials.media_files import require_whole_videos
     from ..rigs import load_rig, screen_for
+    from ..storage.stocking import require_whole_videos
 
     draft = draft_paradigm(paradigm, parse_overrides(overrides or []))
     checked_rig = load_rig(rig or "headless")

@@ -9,9 +9,9 @@ from typing import Any
 from ...analysis.errors import DataError
 from ...analysis.sessions.areas import Area
 from ...analysis.sessions.arrangement import Arrangement
+from ...analysis.sessions.assets import as_asset
 from ...analysis.sessions.format import FORMAT_VERSION
 from ...analysis.sessions.reader import Session
-from ...analysis.sessions.writer import as_asset
 from ..engine.exits import Timing
 from ..engine.stage import Stage
 from ..errors import UserError

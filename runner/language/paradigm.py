@@ -71,6 +71,11 @@ class Paradigm:
         return {name: question for part in reversed(self.parts) for name, question in part.spec.details.items()}
 
     @property
+    def is_continuous(self) -> bool:
+        """Whether any of its phases is."""
+        return any(phase.spec.design.continuous for phase in self.phases.values())
+
+    @property
     def waits_for_scanner(self) -> bool:
         return any(phase.spec.design.scanner for phase in self.phases.values())
 

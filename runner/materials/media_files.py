@@ -1,6 +1,6 @@
 """An attempt's sound and video files. It stores what the engine knew of them, so a replay decodes none."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -11,8 +11,7 @@ from ...analysis.errors import DataError
 from ...analysis.sessions import store
 from ...hardware.media.audio import RATE, read_wave
 from ...hardware.media.container import Unplayable
-from ...hardware.media.video import Footage, read_footage, require_decodable
-from ..errors import UserError
+from ...hardware.media.video import Footage, read_footage
 from ..language.kinds import Mistake
 from ..language.media import KeyFrames, MediaFile, Programme
 from ..language.scope import Values
@@ -20,7 +19,6 @@ from .key_frames import read_key_frames
 from .loading import unreadable
 
 Found = TypeVar("Found")
-_DECODED = ".decoded"  # In the store: an empty file for each video that has been decoded from end to end.
 
 
 class MediaFiles:
@@ -70,32 +68,6 @@ class StoredMediaFiles(MediaFiles):
         if (key := f"{name} {media_file.stored_as}") not in self._tables:
             raise Mistake(f"the session holds nothing of {name}")
         return self._tables[key]
-
-
-def require_whole_videos(media_files: Iterable[MediaFile], study: Path | None = None) -> None:
-    """Decoding every frame is slow, so a study remembers the files that have passed."""
-    faults = []
-    for each in (each for each in media_files if each.footage):
-        mark = study and study / store.STORE / _DECODED / each.stored_as
-        if mark and mark.exists():
-            continue
-        try:
-            require_decodable(each.file)
-        except Unplayable as error:
-            faults.append(f"{error}.")
-        else:
-            if mark:
-                mark.parent.mkdir(parents=True, exist_ok=True)
-                mark.touch()
-    if faults:
-        raise UserError("\n".join(faults))
-
-
-def stock_store(media_files: Iterable[MediaFile], study: Path) -> None:
-    """Before a session, so that no participant waits for a copy. It also mends the store."""
-    for each in media_files:
-        if not store.is_sound(store.path_in(study, each.stored_as)):
-            store.put(each.file, study, each.stored_as)
 
 
 def _read(path: Path, read: Callable[..., Found], *arguments: object) -> Found:

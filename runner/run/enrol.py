@@ -80,7 +80,7 @@ def new_session(
             "eye": eyes.deciding,
             "channels": eyes.channels,
             "trials_planned": sum(len(block["trials"]) for block in plan if not block["values"]["practice"]),
-            "continuous": any(phase.spec.design.continuous for phase in paradigm.phases.values()),
+            "continuous": paradigm.is_continuous,
             "screen": dict(screen),
             "parameters": paradigm.plain_parameters,
             "details": details,

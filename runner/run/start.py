@@ -29,10 +29,10 @@ from ..language.paradigm import Paradigm, load_paradigm
 from ..language.scope import unpacked
 from ..language.stored_defaults import defaults_of, with_defaults
 from ..materials.checksums import file_checksums
-from ..materials.media_files import require_whole_videos, stock_store
 from ..observers import make_camera, make_observer
 from ..rigs import load_rig, screen_for, tracking
 from ..storage.after_run import aftercare
+from ..storage.stocking import require_whole_videos, stock_pictures, stock_store
 from .between_trials import Flow
 from .details import Ask, details_of, making_up
 from .devices import open_devices, require_display, source_of
@@ -141,6 +141,8 @@ def run_session(
     if rig.display != "none":
         require_whole_videos(playlist.media_files, Path(study))
     stock_store(playlist.media_files, Path(study))
+    if paradigm.is_continuous and not virtual:
+        stock_pictures(walked.large_pictures, Path(study))
     ask = ask if source_of(rig) in REAL_SOURCES else making_up(participant, seed)
     known = details_of(paradigm, Path(study), participant, details or {}, ask, begun)
     path = begun or new_session(Path(study), setup, screen, participant, session, seed, known)

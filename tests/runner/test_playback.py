@@ -17,8 +17,9 @@ from oculab.analysis import DataError, load_session
 from oculab.analysis.recording import read_recording
 from oculab.hardware.display.emulated import Display, Input
 from oculab.hardware.media import video
-from oculab.runner import UserError, load_rig
+from oculab.runner import UserError, load_rig, run_session
 from oculab.runner.commands import authoring
+from oculab.runner.hooks.base import Watcher
 from oculab.runner.player import write_page
 from oculab.runner.replay import disagreements
 from oculab.runner.storage.backup import back_up
@@ -284,6 +285,23 @@ def test_large_files_are_stored_once_and_a_changed_one_is_refused(clip, stored):
     for name, resume in (("a", True), ("c", False)):
         with pytest.raises(UserError, match=r"a\.wav"):
             performed(clip, STORING, name, resume=resume)
+
+
+def test_a_continuous_block_finds_its_large_pictures_in_the_store(tmp_path):
+    class Store(Watcher):
+        def before_trial(self, trial, schedule):
+            found.append({path.name for path in tmp_path.glob("study/store/*.gz")})
+
+    for colour in ("teal", "red"):
+        Image.new("RGB", (800, 600), colour).save(tmp_path / f"{colour}.png")
+    text = """design: {factors: {tint: [teal, red]}, continuous: true, before_block: ""}
+stimuli: {photo: {type: image, file: "{tint}.png", width: 2 deg}}
+trial: {a: {show: [photo], until: [{after: 20 ms}]}}
+goodbye: ''"""
+    (task := tmp_path / "p.yaml").write_text(text)
+    found = []
+    session = load_session(run_session(task, "headless", "a", tmp_path / "study", watchers=[Store()]).path)
+    assert found == [{name for row in session.attempts for name in row["engine"]["stored"]}] * 2
 
 
 def test_backup_verify_and_resume_know_the_store(clip, stored):
