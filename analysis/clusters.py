@@ -72,50 +72,67 @@ def between_groups(
 ) -> ClusterTest:
     """Whether the groups, numbered from 0, have the same mean score throughout. Of two, the first is subtracted.
 
-    Participants change places within their stratum. The statistic is Welch's, for groups of unequal size and spread.
-    Its degrees of freedom change with each permutation, so it is put on one scale, as z or chi-squared.
+    Participants change places within their stratum. That takes the groups to be alike in spread and skew, and finds too
+    much where they are not. So each group is also resampled from itself, about its own mean, and the larger p counts.
     """
     people, contrasts, bins = scores.shape
     levels = int(groups.max()) + 1
     compared = contrasts * (levels - 1)
     members = [np.arange(people)] if strata is None else [np.flatnonzero(strata == each) for each in np.unique(strata)]
     known = np.isfinite(scores.sum(axis=1))
-    centred = np.where(known[:, None], scores, 0.0)
-    for own in members:
-        centred[own] -= known[own, None] * centred[own].sum(axis=0) / np.maximum(known[own].sum(axis=0), 1)
-    squares = (centred**2).sum(axis=1)
-    least_variance = _TINY * squares.sum(axis=0)[:, None] + 1e-100
-
-    def statistic(labels: np.ndarray) -> np.ndarray:
-        is_in = (np.arange(levels)[:, None, None] == labels.T).astype(float)
-        count = known.T @ is_in  # By group, bin and permutation.
-        is_testable, count = (count >= 2).all(axis=0), np.maximum(count, 2)
-        means = centred.transpose(1, 2, 0)[:, None] @ is_in / count
-        variance = (squares.T @ is_in - count * (means**2).sum(axis=0)) / (count - 1)
-        weights = count / np.maximum(variance, least_variance)
-        shares = weights / weights.sum(axis=0)
-        centre = (shares * means).sum(axis=1, keepdims=True)
-        welch = (weights * (means - centre) ** 2).sum(axis=(0, 1)) / (levels - 1)
-        spare = contrasts * (levels**2 - 1) / (3 * ((1 - shares) ** 2 / (count - 1)).sum(axis=0))
-        chi_squared = is_testable * _as_chi_squared(welch, compared, spare)
-        return np.sign(means[0, 1] - means[0, 0]) * np.sqrt(chi_squared) if compared == 1 else chi_squared
-
+    centred, level = _centred(scores, known, members), np.arange(levels)[:, None, None]
     sizes = [np.bincount(groups[own], minlength=levels).tolist() for own in members]
     ways = prod(factorial(sum(each)) // prod(map(factorial, each)) for each in sizes)
-    labels = np.tile(groups, (min(ways, permutations), 1))
+    labels, rng = np.tile(groups, (min(ways, permutations), 1)), np.random.default_rng(0)
     if is_exact := ways <= permutations:
         others = (np.concatenate(each) for each in product(*(list(_labellings(each)) for each in sizes)))
         order = np.concatenate(members)
         labels[1:, order] = np.reshape([each for each in others if (each != groups[order]).any()], (-1, people))
     else:
-        rng = np.random.default_rng(0)
         for own in members:
             labels[1:, own] = rng.permuted(labels[1:, own], axis=1)
     critical = special.chdtri(compared, BIN_ALPHA)
-    clusters = _clusters(statistic, labels, np.full((bins, 1), np.sqrt(critical) if compared == 1 else critical))
+    threshold = np.full((bins, 1), np.sqrt(critical) if compared == 1 else critical)
+    clusters = _clusters(lambda some: _welch(centred, known, 1.0 * (level == some.T)), labels, threshold)
+    if clusters:
+        by_group = [np.flatnonzero(groups == each) for each in range(levels)]
+        residuals, draws = _centred(centred, known, by_group), np.empty((permutations, people))
+        for own in by_group:
+            draws[:, own] = rng.multinomial(len(own), np.full(len(own), 1 / len(own)), permutations)
+        is_in = level == groups[:, None]
+        heaviest = _each_heaviest(lambda some: _welch(residuals, known, is_in * some.T), draws, threshold)
+        clusters = [each._replace(p=max(each.p, _share_as_heavy(heaviest, each.mass))) for each in clusters]
     # Groups of one size can swap their names, which changes nothing.
     alike = prod(map(factorial, np.unique(np.transpose(sizes), axis=0, return_counts=True)[1].tolist()))
     return ClusterTest(clusters, len(labels), is_exact, max(alike / ways, 1 / len(labels)))
+
+
+def _centred(scores: np.ndarray, known: np.ndarray, sets: list[np.ndarray]) -> np.ndarray:
+    """Less the mean of each one's set of participants, and 0 where it is not known."""
+    centred = np.where(known[:, None], scores, 0.0)
+    for own in sets:
+        centred[own] -= known[own, None] * centred[own].sum(axis=0) / np.maximum(known[own].sum(axis=0), 1)
+    return centred
+
+
+def _welch(centred: np.ndarray, known: np.ndarray, times_in: np.ndarray) -> np.ndarray:
+    """By bin and arrangement. `times_in` says how often each group has each participant, in each arrangement.
+
+    Its degrees of freedom change with the arrangement, so it is put on one scale, as z or chi-squared.
+    """
+    levels, contrasts, squares = len(times_in), centred.shape[1], (centred**2).sum(axis=1)
+    compared = contrasts * (levels - 1)
+    count = known.T @ times_in  # By group, bin and arrangement.
+    is_testable, count = (count >= 2).all(axis=0), np.maximum(count, 2)
+    means = centred.transpose(1, 2, 0)[:, None] @ times_in / count
+    variance = (squares.T @ times_in - count * (means**2).sum(axis=0)) / (count - 1)
+    weights = count / np.maximum(variance, _TINY * squares.sum(axis=0)[:, None] + 1e-100)
+    shares = weights / weights.sum(axis=0)
+    centre = (shares * means).sum(axis=1, keepdims=True)
+    welch = (weights * (means - centre) ** 2).sum(axis=(0, 1)) / (levels - 1)
+    spare = contrasts * (levels**2 - 1) / (3 * ((1 - shares) ** 2 / (count - 1)).sum(axis=0))
+    chi_squared = is_testable * _as_chi_squared(welch, compared, spare)
+    return np.sign(means[0, 1] - means[0, 0]) * np.sqrt(chi_squared) if compared == 1 else chi_squared
 
 
 def _labellings(sizes: list[int]) -> Iterator[np.ndarray]:
@@ -144,14 +161,23 @@ def _clusters(
     spans = [(first, stop) for first, stop in pairwise(edges) if sides[first]]
     if not spans:
         return []
-    pieces = np.array_split(arrangements, min(len(arrangements), len(arrangements) * len(sides) // _BINS_AT_ONCE + 1))
-    heaviest = np.concatenate([_heaviest(statistic(piece), threshold) for piece in pieces])
-    found = []
+    heaviest, found = _each_heaviest(statistic, arrangements, threshold), []
     for first, stop in spans:
         mass = float(observed[first:stop].sum())
-        as_heavy = max(1, np.count_nonzero(heaviest >= abs(mass) * (1 - 1e-7)))  # Rounding must not break a tie.
-        found.append(Cluster(first, stop - 1, mass, as_heavy / len(heaviest)))
+        found.append(Cluster(first, stop - 1, mass, _share_as_heavy(heaviest, mass)))
     return sorted(found, key=lambda cluster: -abs(cluster.mass))
+
+
+def _share_as_heavy(heaviest: np.ndarray, mass: float) -> float:
+    as_heavy = np.count_nonzero(heaviest >= abs(mass) * (1 - 1e-7))  # Rounding must not break a tie.
+    return max(1, int(as_heavy)) / len(heaviest)
+
+
+def _each_heaviest(
+    statistic: Callable[[np.ndarray], np.ndarray], arrangements: np.ndarray, threshold: np.ndarray
+) -> np.ndarray:
+    pieces = min(len(arrangements), len(arrangements) * len(threshold) // _BINS_AT_ONCE + 1)
+    return np.concatenate([_heaviest(statistic(piece), threshold) for piece in np.array_split(arrangements, pieces)])
 
 
 def _heaviest(values: np.ndarray, threshold: np.ndarray) -> np.ndarray:

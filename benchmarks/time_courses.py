@@ -41,8 +41,8 @@ def cpu(run: Callable[[], Any], repeats: int = 5) -> tuple[float, Any]:
 
 
 def real_noise(data: Path) -> dict[str, np.ndarray]:
-    """Stretches of 2 s in 40 bins, of one person's repaired pupil and of whether gaze was in the upper part."""
-    found: dict[str, list[np.ndarray]] = {"pupil": [], "looks": []}
+    """Stretches of 2 s in 40 bins, of one person's repaired pupil and of whether gaze was in the upper part, or its top."""
+    found: dict[str, list[np.ndarray]] = {"pupil": [], "looks": [], "rare looks": []}
     for file in FILES[1:3]:
         samples = read_recording(data / file).samples
         for _, block in samples.groupby("block"):
@@ -52,6 +52,7 @@ def real_noise(data: Path) -> dict[str, np.ndarray]:
                 pupil = size[first : first + 480].reshape(40, -1).mean(axis=1)
                 found["pupil"].append(pupil - pupil[:4].mean())
                 found["looks"].append((y[first : first + 480] < 260).reshape(40, -1).mean(axis=1))
+                found["rare looks"].append((y[first : first + 480] < 200).reshape(40, -1).mean(axis=1))
     return {name: np.array(rows) for name, rows in found.items()}
 
 
@@ -145,7 +146,7 @@ def main(data: Path, parts: list[str]) -> None:
     if "recovery" in parts:
         recovery(data)
     if "rates" in parts:
-        for design, rate in false_positives(data, studies=1000).items():
+        for design, rate in false_positives(data, studies=2000).items():
             print(f"{rate:.3f}  {design}")
 
 

@@ -87,7 +87,7 @@ def _effects(
         for name in (name for name in between if only in (None, (name, *within))):
             groups = between[name][used].cat.remove_unused_categories()
             codes, levels = groups.cat.codes.to_numpy(), groups.cat.categories
-            if len(levels) < 2 or np.bincount(codes).min() < 2:
+            if len(levels) < 2 or np.bincount(codes).min() < FEWEST:
                 yield CourseTest((name, *within), "", *people, None)
                 continue
             others = [each[used].cat.codes.to_numpy() for other, each in between.items() if other != name]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ...clusters import FEWEST
 from ...measures.courses.course import Course
 from ...words import count, listed
 from .course_tests import CourseTest
@@ -37,6 +38,8 @@ def findings(name: str, course: Course, tests: Tested) -> list[str]:
         said.append(
             f"With {count(max(too_small), 'participant')}, {which} cannot reach p < {ALPHA}, whatever the effect."
         )
+    if any(not test.result and test.participants >= FEWEST for _, test in tests):
+        said.append(f"A test between groups needs {FEWEST} participants in each.")
     return [f"{name}: {each}" for each in said]
 
 

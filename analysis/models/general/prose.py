@@ -39,7 +39,8 @@ def statistics(model: General, results: Tables) -> str:
     if any(each["p"].notna().any() for each in tables("_clusters", "mass")):
         sentences.append(
             "Participants' mean time courses were compared by cluster-mass permutation tests (Maris and Oostenveld, "
-            f"2007), with up to {PERMUTATIONS:,} permutations."
+            f"2007), with up to {PERMUTATIONS:,} permutations. Any test between groups took the larger of that p and "
+            "the p from a bootstrap within the groups."
         )
     return " ".join(dict.fromkeys(sentences)) or "Measures were summarised, and no significance test was made."
 

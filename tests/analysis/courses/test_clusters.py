@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import groupby, permutations, product
 
 import numpy as np
@@ -40,26 +41,51 @@ def test_few_participants_get_the_p_of_every_sign_tried_by_hand(seed):
 
 
 @pytest.mark.parametrize("groups", [(0, 1, 0, 1, 1, 0, 1), (0, 1, 2, 2, 1, 0)])
-def test_few_in_groups_get_the_p_of_every_labelling_tried_by_hand(groups):
+@pytest.mark.parametrize("apart", [5, 50])
+def test_few_in_groups_get_the_larger_p_of_every_labelling_and_every_resample_tried_by_hand(groups, apart):
     labels, levels = np.array(groups), max(groups) + 1
-    scores = wandering(np.random.default_rng(1), len(labels), 12) + 5 * labels[:, None]
+    scores = wandering(np.random.default_rng(1), len(labels), 12) + apart * labels[:, None]
     critical = stats.chi2.ppf(0.95, levels - 1)
 
-    def mass(labels):
-        parts = [scores[labels == level] for level in range(levels)]
+    def split(labels):
+        return [scores[labels == level] for level in range(levels)]
+
+    def mass(parts):
+        means, errors = np.array([[part.mean(0), part.var(0, ddof=1) / len(part) + 1e-9] for part in parts]).swapaxes(
+            0, 1
+        )
         if levels == 2:
-            t = stats.ttest_ind(parts[1], parts[0], equal_var=False)
-            z = np.sign(t.statistic) * np.sqrt((t.df - 0.5) * np.log1p(t.statistic**2 / t.df))
-            return heaviest(z, np.sqrt(critical))
-        means, weights = np.array([[part.mean(0), len(part) / part.var(0, ddof=1)] for part in parts]).swapaxes(0, 1)
+            t = (means[1] - means[0]) / np.sqrt(errors.sum(0))
+            df = errors.sum(0) ** 2 / sum(error**2 / (len(part) - 1) for error, part in zip(errors, parts))
+            return heaviest(np.sign(t) * np.sqrt((df - 0.5) * np.log1p(t**2 / df)), np.sqrt(critical))
+        weights = 1 / errors
         squares = (weights * (means - np.average(means, 0, weights)) ** 2).sum(0)
         df = 8 / (3 * ((1 - weights / weights.sum(0)) ** 2).sum(0))  # Each group has one degree of freedom.
         return heaviest(df * np.log1p(squares / df), critical)
 
-    shuffled = [mass(np.array(each)) for each in set(permutations(groups))]
+    def resamples(part):
+        draws = Counter(tuple(sorted(each)) for each in product(range(len(part)), repeat=len(part)))
+        return [(part[list(draw)] - part.mean(0), ways / draws.total()) for draw, ways in draws.items()]
+
+    observed = mass(split(labels))
+    shuffled = np.mean([mass(split(np.array(each))) >= observed - 1e-6 for each in set(permutations(groups))])
+    drawn = (zip(*each) for each in product(*map(resamples, split(labels))))
+    resampled = sum(np.prod(chances) for parts, chances in drawn if mass(parts) >= observed)
     result = between_groups(scores[:, None], labels)
-    agrees(result, mass(labels), shuffled)
-    assert result.least_p == pytest.approx(1 / 35 if levels == 2 else 6 / 90)
+    assert abs(result.clusters[0].mass) == pytest.approx(observed, rel=1e-4)
+    assert result.clusters[0].p == pytest.approx(max(shuffled, resampled), abs=0.012 if resampled > shuffled else 1e-9)
+    assert result.is_exact and result.least_p == pytest.approx(1 / 35 if levels == 2 else 6 / 90)
+
+
+def test_a_small_noisy_group_with_rare_looks_keeps_the_nominal_rate():
+    """Permutations alone find a difference in over a tenth of these."""
+    rng, groups, found = np.random.default_rng(0), np.repeat([0, 1], [6, 14]), []
+    for _ in range(600):
+        walks = wandering(rng, 20, 16, 30)
+        looks = walks[..., 10:] - walks[..., :-10] > 3.2
+        scores = np.where(groups[:, None] == 0, looks[:, :4].mean(axis=1), looks.mean(axis=1))
+        found.append(any(each.p < 0.05 for each in between_groups(scores[:, None], groups, permutations=100).clusters))
+    assert 0.01 < np.mean(found) < 0.065
 
 
 def test_flat_curves_give_no_cluster_and_identical_ones_a_finite_mass():
@@ -104,6 +130,12 @@ def test_a_participant_without_a_condition_is_named():
     design = design_of(8, load=[1, 2]).iloc[1:]
     (test,) = effects_in_time(design, np.random.default_rng(0).normal(size=(15, 4)), ["load"])
     assert (test.participants, test.left_out) == (7, ["0"])
+
+
+def test_a_group_of_two_is_not_tested():
+    design = design_of(12, load=[1]).assign(group=pd.Categorical([0] * 2 + [1] * 10))
+    (test,) = effects_in_time(design, np.random.default_rng(0).normal(size=(12, 4)), ["group"])
+    assert test.result is None
 
 
 @pytest.mark.stress
