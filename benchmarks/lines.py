@@ -10,12 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import eyekit
 import numpy as np
 import pandas as pd
 from timing import best_of
 
-from oculab.analysis import assign_lines
+from oculab.analysis.measures.lines import are_in_doubt, lines_with_doubt, text_lines
 
 PIXELS = 36  # In a degree.
 SPACING = 64 / PIXELS
@@ -83,6 +82,14 @@ ALTERED: dict[str, Callable[[Reading], Reading]] = {
 }
 
 
+def at_random(one: Reading, rng: np.random.Generator) -> Reading:
+    """Several errors at once, of random sizes. No setting was chosen on these."""
+    one = (one.inverted() if rng.random() < 0.5 else one).spaced(rng.uniform(0.8, 1.3))
+    offset, slope, sinking, slip = rng.normal(0, [0.3, 0.4, 0.4, 0.2])
+    share = np.linspace(-0.5, 0.5, len(one.x))
+    return one.shifted(offset + slope * one.x / 32 + sinking * share + slip * (share > rng.uniform(-0.5, 0.5)))
+
+
 def readings(folder: Path) -> list[Reading]:
     words = dict(list(pd.read_csv(folder / "words.csv").groupby("passage")))
     return [
@@ -91,8 +98,16 @@ def readings(folder: Path) -> list[Reading]:
     ]
 
 
-def ours(one: Reading) -> np.ndarray:
-    return assign_lines(one.x, one.y, one.words)
+def ours(one: Reading) -> tuple[np.ndarray, bool]:
+    """As `assign_lines`, with whether it would warn."""
+    found, doubt = lines_with_doubt(one.x, one.y, text_lines(one.words))
+    return found, are_in_doubt(doubt)
+
+
+def scored(some: list[Reading]) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's share on the right line, and whether it is said to be in doubt."""
+    found, in_doubt = zip(*map(ours, some))
+    return np.array(list(map(share_right, found, some))), np.array(in_doubt)
 
 
 def share_right(found: np.ndarray, one: Reading) -> float:
@@ -101,6 +116,8 @@ def share_right(found: np.ndarray, one: Reading) -> float:
 
 def eyekit_slice(one: Reading) -> Callable[[], np.ndarray]:
     """Its objects are made beforehand, so that only the algorithm is timed."""
+    import eyekit
+
     texts = one.words.groupby("line").label.agg(" ".join).tolist()
     block = eyekit.TextBlock(texts, position=(0, 0), font_face="Courier New", font_size=26.667, line_height=64)
     middles, first = np.array(block.midlines), one.words.iloc[0]
@@ -112,9 +129,13 @@ def eyekit_slice(one: Reading) -> Callable[[], np.ndarray]:
 def main(folder: Path) -> None:
     every = readings(folder)
     print(f"share on the right line, mean and worst of all {len(every)} readings")
-    for name, alter in ALTERED.items():
-        shares = np.array([share_right(ours(one), one) for one in map(alter, every)])
-        print(f"  {name}: {shares.mean():.3f}, {shares.min():.2f}")
+    rng, sets = np.random.default_rng(0), {name: list(map(alter, every)) for name, alter in ALTERED.items()}
+    for name, some in (sets | {"40 times at random": [at_random(one, rng) for one in every * 40]}).items():
+        shares, in_doubt = scored(some)
+        print(f"  {name}: {shares.mean():.3f}, {shares.min():.2f}", end="; ")
+        print(
+            f"{in_doubt.sum()} in doubt, and {in_doubt[shares < 0.85].sum()} of the {(shares < 0.85).sum()} under 0.85"
+        )
 
     calls = [eyekit_slice(one) for one in every]
     our_time, _ = best_of(5, lambda: [ours(one) for one in every])

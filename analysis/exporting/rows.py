@@ -7,11 +7,13 @@ import pyarrow as pa
 from ..events.microsaccades import EYES_COLUMNS
 from ..measures.areas import Areas, Columns, rows_of
 from ..measures.choices import AREA_MEASURES, TRACKER, YES_OR_NO
+from ..measures.lines import are_in_doubt
 from ..measures.scans import Scan, cut_to
 from ..measures.visits import Visits
 from ..sessions.reader import Gaze
 
 DECIMALS = 5
+_TRUTHS = ("holds_blink", "lines_in_doubt")
 
 
 def event_rows(scan: Scan, visits: Visits, pupil: np.ndarray) -> dict[str, Columns]:
@@ -28,11 +30,13 @@ def event_rows(scan: Scan, visits: Visits, pupil: np.ndarray) -> dict[str, Colum
     listed = visits.listed
     measures = visits.measures if scan.has_gaze else dict.fromkeys(AREA_MEASURES, np.full(len(listed), np.nan))
     box = {edge: getattr(listed, edge) for edge in ("left", "right", "top", "bottom")}
+    doubt = scan.fixations["line_doubt"]
+    lines = {"lines_in_doubt": np.where(listed.is_part & np.isfinite(doubt).any(), are_in_doubt(doubt), np.nan)}
     tables = {
         "fixations": scan.fixations | _named(areas, visits.row_of_fixations()),
         "saccades": saccades | _named(areas, launched, "from_") | _named(areas, landed),
         "blinks": blinks | _named(areas, before_blinks),
-        "areas": _named(listed, np.arange(len(listed))) | {"area_kind": listed.kind} | measures | box,
+        "areas": _named(listed, np.arange(len(listed))) | {"area_kind": listed.kind} | measures | box | lines,
         "transitions": _named(listed, origins, "from_") | _named(listed, targets, "to_") | {"count": counts},
     }
     if scan.detector != TRACKER:
@@ -85,7 +89,7 @@ def as_arrow(columns: Columns) -> pa.Table:
         if values.dtype == object:
             return pa.array(values, pa.string())
         array = pa.array(values.round(DECIMALS) + 0.0 if values.dtype == float else values, from_pandas=True)
-        return array.cast(pa.bool_()) if AREA_MEASURES.get(name) == YES_OR_NO or name == "holds_blink" else array
+        return array.cast(pa.bool_()) if AREA_MEASURES.get(name) == YES_OR_NO or name in _TRUTHS else array
 
     return pa.table({name: converted(name, values) for name, values in columns.items()})
 

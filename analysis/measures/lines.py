@@ -1,5 +1,6 @@
 """Which line of a text each fixation was on, when the tracker's vertical error rivals the lines' spacing."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,9 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..errors import DataError
-from .line_search import Lines, likeliest_lines
+from .line_search import Lines, line_support
 
 EDGES = ("left", "right", "top", "bottom")
+RIVAL = 0.01  # The model is surer than it should be, so an assignment that is this likely beside the best is a rival.
+DOUBTFUL_SHARE, FEWEST_DOUBTFUL = 0.1, 3
+IN_DOUBT = "has many fixations that fit another line of the text about as well, so its words' measures are in doubt"
 
 
 def assign_lines(x: ArrayLike, y: ArrayLike, areas: pd.DataFrame | Mapping[str, ArrayLike]) -> np.ndarray:
@@ -26,6 +30,11 @@ def assign_lines(x: ArrayLike, y: ArrayLike, areas: pd.DataFrame | Mapping[str, 
     -------
     Each fixation's line, counted from 0. It is -1 where the position is NaN.
 
+    Warns
+    -----
+    UserWarning
+        If a tenth of the fixations fit other lines about as well.
+
     Examples
     --------
     The third fixation is nearer the second line, but no return sweep led to it.
@@ -37,11 +46,25 @@ def assign_lines(x: ArrayLike, y: ArrayLike, areas: pd.DataFrame | Mapping[str, 
     x, y = np.asarray(x, float), np.asarray(y, float)
     if x.ndim != 1 or x.shape != y.shape:
         raise DataError(f"x and y must be equally long, and have shapes {x.shape} and {y.shape}")
-    lines, is_known = text_lines(areas), np.isfinite(x) & np.isfinite(y)
-    assigned = np.where(is_known, 0, -1)
-    if len(lines.middle) > 1 and is_known.any():
-        assigned[is_known] = likeliest_lines(x[is_known], y[is_known], lines)
+    assigned, doubt = lines_with_doubt(x, y, text_lines(areas))
+    if are_in_doubt(doubt):
+        warnings.warn(f"This trial {IN_DOUBT}.", stacklevel=2)
     return assigned
+
+
+def lines_with_doubt(x: np.ndarray, y: np.ndarray, lines: Lines) -> tuple[np.ndarray, np.ndarray]:
+    """Each fixation's line, and how likely the best assignment that puts it on another is beside this, from 0 to 1."""
+    is_known = np.isfinite(x) & np.isfinite(y)
+    assigned, doubt = np.where(is_known, 0, -1), np.where(is_known, 0, np.nan)
+    if len(lines.middle) > 1 and is_known.any():
+        support = line_support(x[is_known], y[is_known], lines)
+        assigned[is_known], doubt[is_known] = support.argmax(axis=1), np.sort(support)[:, -2]
+    return assigned, doubt
+
+
+def are_in_doubt(doubt: np.ndarray) -> bool:
+    """Whether a trial may be a line off for a stretch, and not only in a stray fixation or two."""
+    return bool((doubt > RIVAL).sum() >= max(FEWEST_DOUBTFUL, DOUBTFUL_SHARE * np.isfinite(doubt).sum()))
 
 
 def text_lines(areas: pd.DataFrame | Mapping[str, ArrayLike]) -> Lines:

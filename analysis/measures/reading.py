@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .areas import Areas, Columns
-from .lines import Lines, assign_lines, text_lines
+from .lines import EDGES, Lines, lines_with_doubt, text_lines
 
 REACH = 2.5  # Line spacings. Farther from a passage than this, gaze was on something else.
 _LINE_STEP = 1000.0  # deg, wider than any line
@@ -38,12 +38,8 @@ class Text:
         self.box = rows.left.min(), rows.right.max(), rows.top.max(), rows.bottom.min()
 
     @cached_property
-    def edges(self) -> Columns:
-        return {name: getattr(self.words, name) for name in ("left", "right", "top", "bottom")}
-
-    @cached_property
     def lines(self) -> Lines:
-        return text_lines(self.edges)
+        return text_lines({name: getattr(self.words, name) for name in EDGES})
 
     def distance(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """From the box around it, in deg."""
@@ -94,9 +90,10 @@ def _pages(rows: Areas) -> np.ndarray:
 
 
 def on_lines(fixations: Columns, areas: Areas, texts: list[Text]) -> Columns:
-    """`line` and `line_y` for the fixations on a text of several lines, and NaN for the others."""
+    """`line`, `line_y` and `line_doubt` for the fixations on a text of several lines, and NaN for the others."""
     start, x, y = fixations["start"], fixations["x"], fixations["y"]
-    stop, found = start + fixations["duration"], {name: np.full(len(x), np.nan) for name in ("line", "line_y")}
+    stop = start + fixations["duration"]
+    found = {name: np.full(len(x), np.nan) for name in ("line", "line_y", "line_doubt")}
     if not texts:
         return found
     distances = np.array(
@@ -111,7 +108,7 @@ def on_lines(fixations: Columns, areas: Areas, texts: list[Text]) -> Columns:
         others = areas[~areas.is_part & ~is_behind & (areas.kind != "picture") & (areas.area != text.source)]
         elsewhere = others.at(np.maximum(start, text.start), x, y) >= 0
         own = (distance <= np.minimum(reach, distances.min(axis=0))) & ~elsewhere
-        line = assign_lines(x[own], y[own], text.edges)
+        line, found["line_doubt"][own] = lines_with_doubt(x[own], y[own], text.lines)
         found["line"][own], found["line_y"][own] = line, middle[line]
     return found
 

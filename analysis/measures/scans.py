@@ -16,6 +16,7 @@ from .areas import Areas, Columns, is_chosen, rows_of
 from .choices import TRACKER, Choices, Level
 from .cleaning import cleaned
 from .events import SessionEvents, session_events, tracker_events
+from .lines import IN_DOUBT, are_in_doubt
 from .microsaccades import MICROSACCADES
 from .moments import find_moments
 from .reading import Text, on_lines, texts_of
@@ -116,6 +117,8 @@ class Scans:
             scan = Scan(attempt, eye, detector, start, end, offset, events, fixations, gone, rows, texts, gaze)
             if not scan.has_gaze:
                 self.problems.append((attempt, NO_GAZE if detector or choices.events != TRACKER else NO_EVENTS))
+            if are_in_doubt(fixations["line_doubt"]):
+                self.problems.append((attempt, IN_DOUBT))
             yield scan
 
     def visits(self, scan: Scan, level: Level) -> Visits:

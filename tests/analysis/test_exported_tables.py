@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from publishing import SACCADES, run
-from readers import PATH, WORDS, import_reader, trial
+from readers import PATH, SCREEN, WORDS, import_reader, trial
 from storing import command
 
 from oculab.analysis import DataError, analyse_study, export_tables, read_recording
+from oculab.analysis.importing import Importer, ImportMapping
 from oculab.analysis.measures.drift import attempt_offsets
 from oculab.analysis.measures.events import tracker_events
 from oculab.analysis.plotting import heat_map
@@ -285,3 +286,26 @@ def test_where_the_eye_rests_as_the_recording_begins_skips_no_word(tmp_path, eve
         False,
         False,
     ]
+
+
+def test_a_trial_whose_lines_are_in_doubt_says_so_in_the_tables_and_the_report(tmp_path):
+    """Both read three lines of eight. The first is on the top ones, and the second halfway between middle ones."""
+    lines = ["MSG 1 GAZE_COORDS 0 0 999 799"]
+    for number, top in enumerate((125, 250), start=1):
+        start = 10_000 * number
+        lines += [f"MSG {start - 2} TRIALID {number}", f"START {start} LEFT EVENTS", "EVENTS GAZE LEFT RATE 500"]
+        for word in range(48):
+            x, y = 100 + 130 * (word % 6), 100 + 50 * (word // 6)
+            lines.append(f"MSG {start} !V IAREA RECTANGLE {word + 1} {x} {y} {x + 130} {y + 50} word")
+        for look in range(18):
+            time, x, y = start + 250 * look, 160 + 130 * (look % 6), top + 50 * (look // 6)
+            lines.append(f"EFIX L {time} {time + 198} 200 {x} {y} 900")
+        lines += [f"END {start + 5000} EVENTS", f"MSG {start + 5000} TRIAL_RESULT 0"]
+    (tmp_path / "p1.asc").write_text("\n".join(lines) + "\n")
+    Importer(tmp_path / "study", ImportMapping(area_kind="word"), SCREEN).add(tmp_path / "p1.asc")
+    tables = exported(tmp_path / "study", tmp_path / "tables", events="tracker")
+    assert tables["areas"].lines_in_doubt.tolist() == [False] * 48 + [True] * 48
+    assert tables["fixations"].groupby("attempt").line_doubt.min().tolist() == pytest.approx([0, 1], abs=0.3)
+    assert tables["problems"].attempt.tolist() == [2] and "fit another line" in tables["said"]
+    done = analyse_study(tmp_path / "study", tmp_path / "out", options={"measures": ["words.dwell"]})
+    assert "measures are in doubt: sub-p1_ses-1 attempt 2" in done.report.read_text()

@@ -1,3 +1,4 @@
+import lines as benchmark
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oculab.analysis import DataError, assign_lines
+
+may_doubt = pytest.mark.filterwarnings("ignore:This trial has many fixations")
 
 
 def page(lengths, spacing=1.5):
@@ -23,18 +26,33 @@ def looks(words, order, noise=0.1):
 
 @pytest.fixture(scope="module")
 def readings(real_data):
-    folder = real_data / "reading" / "lines"
-    words = dict(list(pd.read_csv(folder / "words.csv").groupby("passage")))
-    return [(rows, words[rows.passage.iloc[0]]) for _, rows in pd.read_csv(folder / "fixations.csv").groupby("trial")]
+    return benchmark.readings(real_data / "reading" / "lines")
 
 
-@pytest.mark.parametrize(("offset", "slope"), [(0, 0), (0.9, 0), (0, 0.05)])
-def test_real_readers_are_on_the_lines_that_two_people_agreed_on(readings, offset, slope):
-    shares = [
-        (assign_lines(rows.x, rows.y + offset + slope * (rows.x + 16), words) == rows.line)[rows.line >= 0].mean()
-        for rows, words in readings
-    ]
-    assert np.mean(shares) > 0.99 and min(shares) > 0.9
+@pytest.mark.parametrize("name", ["as recorded", "half a line higher", "half a line lower", "sloping down by a line"])
+def test_real_readers_are_on_the_lines_that_two_people_agreed_on(readings, name):
+    shares, in_doubt = benchmark.scored(list(map(benchmark.ALTERED[name], readings)))
+    assert shares.mean() > 0.99 and shares.min() > 0.9 and in_doubt.sum() <= 4
+
+
+@pytest.mark.parametrize("name", benchmark.ALTERED)
+def test_no_altered_reading_is_a_line_off_in_silence(readings, name):
+    shares, in_doubt = benchmark.scored(list(map(benchmark.ALTERED[name], readings)))
+    assert in_doubt[shares < 0.85].all()
+
+
+def test_gaze_halfway_between_two_middle_lines_is_in_doubt():
+    words = page([12] * 8)
+    x, y, _ = looks(words, [3, 4], noise=0.02)
+    with pytest.warns(UserWarning, match="fit another line"):
+        assign_lines(x, y - 0.75, words)
+
+
+def test_the_lines_lengths_tell_which_were_read():
+    words = page([12, 12, 12, 12, 7, 12, 12, 12])
+    x, y, lines = looks(words, [3, 4, 5], noise=0.02)
+    for shift in (-0.75, 0.75):
+        np.testing.assert_array_equal(assign_lines(x, y + shift, words), lines)
 
 
 ORDERS = {
@@ -50,6 +68,7 @@ ERRORS = {
 }
 
 
+@may_doubt
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("error", ERRORS)
 @pytest.mark.parametrize("lengths", [[12] * 8, [12, 12, 3, 12, 11, 5, 12, 2]])
@@ -94,6 +113,7 @@ def test_few_lines_or_fixations():
     assert assign_lines([-11, -11, -11], [7.2, 5.7, 4.2], page([1, 1, 1])).tolist() == [0, 1, 2]
 
 
+@may_doubt
 @given(st.lists(st.tuples(st.floats(-1e4, 1e4), st.floats(-1e4, 1e4)), max_size=30), st.integers(1, 5))
 def test_any_fixations_get_lines_of_the_text(points, count):
     assert set(assign_lines(*np.reshape(points, (-1, 2)).T, page([4] * count))) <= set(range(count))
