@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from oculab.analysis.measures.psychometric import fit_psychometric, tally
+from oculab.analysis.models.general.staircases import threshold
+from oculab.analysis.sessions.description import Staircase
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from psychophysics import SHAPES, observer, run
@@ -36,6 +38,16 @@ def coverage(repeats: int) -> None:
             print(f"  at {name}: {sum(not fit_psychometric(*each, 0.5).problem for each in runs)} of {4 * repeats}")
 
 
+def reversals(tracks: int) -> None:
+    rng, staircase = np.random.default_rng(3), Staircase(down=3, up=1)
+    usual = [observer(shape, -1.5, lapse) for shape, lapse in product(SHAPES, (0, 0.03, 0.08))]
+    for name, some in {"with a threshold": usual, "at chance": [lambda _: 0.5], "at ceiling": [lambda _: 0.97]}.items():
+        runs = (run("up_down", some[each % len(some)], TRIALS["up_down"], rng) for each in range(tracks))
+        print(
+            f"reversals give one for {np.mean([not threshold(*each, staircase).problem for each in runs]):.1%} {name}"
+        )
+
+
 def against_psignifit() -> None:
     import psignifit
 
@@ -58,5 +70,6 @@ def against_psignifit() -> None:
 
 
 if __name__ == "__main__":
+    reversals(2000)
     against_psignifit()
     coverage(int(sys.argv[1]) if sys.argv[1:] else 100)

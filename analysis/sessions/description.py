@@ -98,6 +98,9 @@ class Staircase(_Part):
     guess: float | None = None
     """The share that is correct by chance, if that is known."""
     scale: Literal["linear", "log"] = "linear"
+    down: int | None = None
+    up: int | None = None
+    """The correct and the wrong answers in a row that make a step, if that is known."""
     per: str | None = None
     """The column that tells its tracks apart."""
     code: str | None = None

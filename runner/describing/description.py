@@ -219,6 +219,8 @@ def _staircase(paradigm: Paradigm, name: str) -> described.Staircase:
     return described.Staircase(
         method=staircase.method,
         scale=staircase.scale,
+        down=staircase.down,
+        up=staircase.up,
         code=staircase.code,
         per=staircase.per and _track_column(name, staircase.per),
         correct=verdict_column(name, staircase, phase),

@@ -9,7 +9,9 @@ from scipy import stats
 from oculab.analysis.measures import psychometric
 from oculab.analysis.measures.psychometric import fit_psychometric
 from oculab.analysis.models.general.spec import General
+from oculab.analysis.models.general.staircases import threshold as at_reversals
 from oculab.analysis.report import Report
+from oculab.analysis.sessions.description import Staircase
 
 
 def test_many_trials_give_the_true_function():
@@ -32,6 +34,22 @@ def test_no_threshold_at_chance_or_at_ceiling(method, share):
     rng = np.random.default_rng(2)
     for fit in (fit_psychometric(*run(method, lambda _: share, 70, rng), 0.5) for _ in range(4)):
         assert fit.problem and np.isnan(fit.threshold)
+
+
+@pytest.mark.parametrize(
+    ("chance", "trials", "share"),
+    [
+        (lambda _: 0.5, 80, 0),
+        (lambda _: 0.97, 80, 0),
+        (lambda _: 0.97, 200, 0),
+        (observer("weibull", -1.5, 0.03), 80, 1),
+        (lambda level: level > -1.5, 600, 1),
+    ],
+)
+def test_reversals_give_a_threshold_only_to_those_who_have_one(chance, trials, share):
+    rng, staircase = np.random.default_rng(2), Staircase(down=3, up=1)
+    found = [at_reversals(*run("up_down", chance, trials, rng), staircase).threshold for _ in range(100)]
+    assert np.isfinite(found).mean() == pytest.approx(share, abs=0.04)
 
 
 def test_a_wrong_guess_rate_is_noticed():

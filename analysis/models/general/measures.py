@@ -61,7 +61,8 @@ def _tracks(session: Session, trials: pd.DataFrame) -> pd.DataFrame:
     """
     stepped = trials.attempt.isin([row["attempt"] for row in session.stored_attempts if row["valid"]])
     stepped |= (trials.failure == DAMAGED) & trials.filter(session.description.staircases).notna().all(axis=1)
-    names = [column for name in session.description.staircases for column in (name, f"{name}_track")]
+    staircases = session.description.staircases.items()
+    names = dict.fromkeys(column for name, each in staircases for column in (name, f"{name}_track", each.correct))
     steps = trials[stepped & bool(names)].filter(["participant", "session", "phase", "valid", *names])
     return steps.assign(is_broken=bool(names) and _has_lost_steps(session))
 

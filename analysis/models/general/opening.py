@@ -153,7 +153,7 @@ def state_thresholds(report: Report, name: str, thresholds: pd.DataFrame, unit: 
     """`thresholds` has a row for each track: `participant`, `session`, the track's level if any, and `threshold`."""
     known = thresholds.dropna(subset="threshold")
     if known.empty:
-        report.finding(f"The staircase of {name} gives no threshold: no whole track has four reversals.")
+        report.finding(f"The staircase of {name} gives no threshold: no whole track has settled, with four reversals.")
         return
     per, said = f"{name}_track", []
     for level, rows in known.groupby(per, dropna=False) if per in known else [("", known)]:

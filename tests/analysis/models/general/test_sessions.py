@@ -134,6 +134,18 @@ trial: {a: {until: [{after: 10 ms}]}}
     assert len(damaged.lost_attempts) > 1 and thresholds.equals(report.tables["level_thresholds"])
 
 
+@pytest.mark.parametrize(("correct", "answers"), [("trial % 12 != 0", "correct"), ("trial % 12 == 0", "wrong")])
+def test_a_track_that_bounces_on_its_limit_gets_no_threshold(tmp_path, correct, answers):
+    paradigm = f"""
+staircases: {{level: {{start: 3, step: 1, down: 1, up: 1, lowest: 0, highest: 6, correct: {correct}}}}}
+design: {{repeats: 54}}
+trial: {{a: {{until: [{{after: 10 ms}}]}}}}
+"""
+    report = reported(General().measure(run(tmp_path, paradigm)))
+    assert np.isnan(report.tables["level_thresholds"].threshold[0])
+    assert f"no threshold for p1: too many {answers} answers" in said(report)
+
+
 @pytest.mark.parametrize("lost", ["run-1", "run-2", "run-3", "lines", "practice lines"])
 def test_a_track_with_lost_steps_gets_no_threshold(tmp_path, lost):
     paradigm = """
