@@ -41,7 +41,7 @@ def cpu(run: Callable[[], Any], repeats: int = 5) -> tuple[float, Any]:
 
 
 def real_noise(data: Path) -> dict[str, np.ndarray]:
-    """Stretches of 2 s in 40 bins, of one person's repaired pupil and of whether gaze was in the upper part, or its top."""
+    """Stretches of 2 s in 40 bins, of one person's repaired pupil and of whether gaze was above two heights."""
     found: dict[str, list[np.ndarray]] = {"pupil": [], "looks": [], "rare looks": []}
     for file in FILES[1:3]:
         samples = read_recording(data / file).samples

@@ -1,6 +1,7 @@
 """Commands that write reports."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -75,26 +76,28 @@ def power(
     scheduler: Scheduler = None,
 ) -> None:
     """Simulate and fit many studies: power, parameter recovery and interval coverage."""
+    from ...analysis.pipeline.battery_power import save_power_of_parts
     from ...analysis.pipeline.power import Designs, power_report
     from ..check.walk import walk_through
     from ..describing.design import own_model, whole_design
     from ..rigs import load_rig, screen_for
 
     checked = paradigm_from(paradigm, overrides)
-    if checked.included:
-        raise UserError(
-            f"{checked.spec.name} includes other paradigms. Each has its own analysis, so run `power` on each."
-        )
     walk_through(checked, screen_for(checked, load_rig("headless")))
     pairs = [entry.partition("=") for entry in effect or ()]
     effects = {name.strip(): _numbers("--effect", [size], float)[0] for name, _, size in pairs}
     sizes = _numbers("--participants", participants, int), _numbers("--trials", trials, int)
     designs = Designs(*sizes, _numbers("--scale", scale, float), effects)
     with progress_bar("Simulating studies") as progress:
-        report = power_report(
-            whole_design(checked, seed), designs, studies, seed, jobs, scheduler, progress, own_model(checked)
-        )
-    echo(f"Report: {report.save(out.resolve())}")
+        design, out = whole_design(checked, seed), out.resolve()
+        simulate = partial(power_report, studies=studies, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress)
+        if checked.included:
+            page = save_power_of_parts(
+                design, designs, {each.label: own_model(each) for each in checked.parts}, simulate, out
+            )
+        else:
+            page = simulate(design, designs, own_model=own_model(checked)).save(out)
+    echo(f"Report: {page}")
 
 
 def _numbers(option: str, entries: list[str] | None, kind: Callable[[str], Any]) -> list[Any]:

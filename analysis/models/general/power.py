@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ...errors import DataError
+from ...errors import NothingToTest
 from ...report import Report
 from ...sessions.description import Description
 from ..contract import SimulatedStudy
@@ -16,6 +16,11 @@ from .columns import Columns
 from .effects import find_effects
 from .sample import Predictors
 from .spec import General
+
+NO_FACTOR = (
+    "the design has no factor with two levels that is known before the run. "
+    "`analysis: {factors: [...]}` names the columns to compare."
+)
 
 
 def simulate_study(
@@ -30,9 +35,11 @@ def simulate_study(
         if predictors.factors or predictors.covariates:
             _add_phase(study, f"{phase}: " * (len(phases) > 1), rng, rows, predictors, sizes, model.method)
     if not study.p_values:
-        raise DataError(
-            "There is nothing to test: the design has no factor with two levels that is known before the run. "
-            "`analysis: {factors: [...]}` names the columns to compare."
+        courses = " `power` simulates one measure a trial, and no time course or comparison of its areas."
+        raise NothingToTest(
+            "There is nothing to test: "
+            + ("with `factors: []`, the analysis compares no conditions." if model.factors == [] else NO_FACTOR)
+            + courses * bool(model.time_courses)
         )
     return study
 

@@ -7,6 +7,7 @@ from collections import Counter
 import pandas as pd
 import pytest
 from PIL import Image
+from storing import command
 
 from oculab.analysis import analyse_study, load_session
 from oculab.runner import UserError, load_paradigm, load_rig, run_session, simulate
@@ -173,3 +174,24 @@ def test_each_is_analysed_as_it_says(folder):
     )
     assert (measures("one"), measures("two")) == ({"latency"}, {"total"})
     assert set(pd.read_csv(out / "conditions.csv").phase) == {"one", "two"}
+
+
+def test_power_simulates_each_part_with_its_own_factors_and_effects(tmp_path):
+    (tmp_path / "cue.yaml").write_text(
+        "design: {factors: {cue: [a, b], side: [-1, 1]}, repeats: 5}\ntrial: {ask: {until: [{after: 50 ms}]}}\n"
+        "analysis: {factors: [cue]}"
+    )
+    (battery := tmp_path / "battery.yaml").write_text(
+        "phases:\n  one: {include: cue.yaml}\n  two: {include: cue.yaml, analysis: {factors: [side]}}\n"
+        "  flat: {include: cue.yaml, analysis: {factors: []}}"
+    )
+    options = "--out", tmp_path / "out", "--studies", 2, "--jobs", 1, "--participants", 6
+    command("power", battery, *options, "--effect", "two.difference=300", "--effect", "difference=7")
+    found = [pd.read_csv(tmp_path / "out" / label / "recovery.csv").iloc[0] for label in ("one", "two")]
+    assert [(row.parameter, row.trials, round(row.true)) for row in found] == [("cue", 20, 7), ("side", 20, 300)]
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert (
+        'href="two/report.html"' in page and "two: Power reaches" in page and "flat: There is nothing to test" in page
+    )
+    is_done, said = command("power", battery, *options, "--effect", "three.difference=1")
+    assert not is_done and "no effect 'three.difference'" in said and "one of one, two, flat" in said
