@@ -34,7 +34,7 @@ class Stored(NamedTuple):
     """One committed attempt."""
 
     record: Row
-    recording: AttemptStreams
+    streams: AttemptStreams
     states: list[tuple[Any, ...]]
 
     @property
@@ -68,7 +68,7 @@ def replay(
     session: Session, paradigm: Paradigm, stored: Stored, each_refresh: Callable[[Trial, float], None] | None = None
 ) -> Trial:
     """Run an attempt again in the batches in which it came. No code or file that the paradigm names is used."""
-    engine, streams = stored.record["engine"], stored.recording
+    engine, streams = stored.record["engine"], stored.streams
     samples, frames, inputs = streams.samples, streams.frames, streams.inputs
     scope = Scope(paradigm, paradigm.phases[stored.record["phase"]], unpacked(engine["values"], session.asset))
     scope[DRAW] = replayed(engine.get("drawings", []), session.asset)
@@ -111,7 +111,7 @@ def _differences(session: Session, paradigm: Paradigm, stored: Stored) -> Iterat
         if record["failure"] != PARADIGM_ERROR:
             yield f"its replay stops, because {mistake}"
         return
-    for number, (frame, state) in enumerate(zip(stored.recording.frames, shown), start=1):
+    for number, (frame, state) in enumerate(zip(stored.streams.frames, shown), start=1):
         if frame.state != state:
             yield f"refresh {number} showed {frame.state}, but the replay shows {state}"
             break

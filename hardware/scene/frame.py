@@ -7,7 +7,7 @@ from typing import Self
 
 from ..media.video import still
 from ..rig import Screen
-from .outline import Box, Outline, Part
+from .outline import Box, InnerArea, Outline
 from .raster import Raster
 from .shapes import Picture, Shape
 
@@ -25,14 +25,14 @@ class VideoFrame(Shape):
     """Its time stamp in the file."""
     duration: float
     """That of the whole video."""
-    areas: tuple[Part, ...] = field(hash=False)
+    areas: tuple[InnerArea, ...] = field(hash=False)
 
     @cached_property
     def outline(self) -> Outline:
         return Box(self.width, self.height)
 
     @cached_property
-    def inner_areas(self) -> tuple[Part, ...]:
+    def inner_areas(self) -> tuple[InnerArea, ...]:
         return self.areas
 
     def picture(self, screen: Screen, density: float) -> Raster:

@@ -88,13 +88,13 @@ class Contour:
 
 
 Outline = Box | Disc | Contour
-PartKind = Literal["word", "character", "region"]
+AreaKind = Literal["word", "character", "region"]
 
 
-class Part(NamedTuple):
+class InnerArea(NamedTuple):
     """An interest area within a shape."""
 
-    kind: PartKind
+    kind: AreaKind
     name: str
     """Its number from 1 in reading order, or a marked region's name."""
     label: str

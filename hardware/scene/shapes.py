@@ -17,7 +17,7 @@ from ..rig import Screen
 from ..sound.speaker import Cue
 from .colour import BLACK, Colour, srgb_to_linear, to_levels
 from .flat import Flat
-from .outline import Box, Contour, Disc, Outline, Part
+from .outline import Box, Contour, Disc, InnerArea, Outline
 from .raster import Grid, Painted, Raster, to_image
 from .text import areas
 from .text.layout import Edges, Layout, Region, lay_out
@@ -43,7 +43,7 @@ class Shape:
         return Raster(image, image.width / density, image.height / density)
 
     @cached_property
-    def inner_areas(self) -> tuple[Part, ...]:
+    def inner_areas(self) -> tuple[InnerArea, ...]:
         """The interest areas within it, in reading order. Regions come last."""
         return ()
 
@@ -175,8 +175,8 @@ class Text(_Boxed):
         return areas.in_degrees(self.layout.ink, self.height)
 
     @cached_property
-    def inner_areas(self) -> tuple[Part, ...]:
-        return areas.parts(self.layout, self.area_kinds, self.height, self.area_margin)
+    def inner_areas(self) -> tuple[InnerArea, ...]:
+        return areas.of_layout(self.layout, self.area_kinds, self.height, self.area_margin)
 
     @property
     def reach(self) -> complex:
@@ -215,7 +215,7 @@ class Mask(Text):
     fills_spaces: bool = False
 
     @cached_property
-    def inner_areas(self) -> tuple[Part, ...]:
+    def inner_areas(self) -> tuple[InnerArea, ...]:
         return ()
 
     def glyphs(self) -> Iterable[Glyph]:
@@ -389,14 +389,14 @@ class Item(NamedTuple):
         return self.at + self.shape.outline.turned(self.turn)
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def inner_areas(self) -> tuple[InnerArea, ...]:
         """Those of its shape, as they are seen in this place."""
-        return _seen_parts(self.shape, self.at, self.turn) if self.shape.inner_areas else ()
+        return _seen_areas(self.shape, self.at, self.turn) if self.shape.inner_areas else ()
 
     @property
-    def words(self) -> list[Part]:
+    def words(self) -> list[InnerArea]:
         """Or its characters, if it has no words."""
-        return [part for part in self.parts if part.kind == self.shape.inner_areas[0].kind != "region"]
+        return [area for area in self.inner_areas if area.kind == self.shape.inner_areas[0].kind != "region"]
 
     def contains(self, point: complex) -> bool:
         return self.shape.outline.contains((point - self.at) / self.turn if self.rotation else point - self.at)
@@ -414,16 +414,16 @@ class Item(NamedTuple):
 
 
 @lru_cache(maxsize=1024)  # They are asked for again after the trial, for each frame of a video.
-def _seen_parts(shape: Shape, at: complex, turn: complex) -> tuple[Part, ...]:
+def _seen_areas(shape: Shape, at: complex, turn: complex) -> tuple[InnerArea, ...]:
     outline = shape.outline
     flat = Flat(shape.reach if isinstance(shape, Text) else complex(outline.width, outline.height) / 2, at, turn)
-    return tuple(part._replace(box=flat.box(part.box)) for part in shape.inner_areas)
+    return tuple(area._replace(box=flat.box(area.box)) for area in shape.inner_areas)
 
 
 @lru_cache
 def _regions(shape: Shape, at: complex, rotation: float) -> tuple[Item, ...]:
     text = Item("", shape, at, rotation)
-    return tuple(text.area(part.name, part.box) for part in text.parts if part.kind == "region")
+    return tuple(text.area(area.name, area.box) for area in text.inner_areas if area.kind == "region")
 
 
 class Scene(NamedTuple):

@@ -81,7 +81,7 @@ class Tracker:
         """The presses of the tracker's own response buttons since the last call."""
         return []
 
-    def await_verdict(self, backdrop: Backdrop) -> HaltChoice:
+    def await_choice(self, backdrop: Backdrop) -> HaltChoice:
         """After Halted, wait for the operator's choice. May raise OperatorQuit."""
         raise NotImplementedError
 

@@ -95,7 +95,7 @@ def walk_through(paradigm: Paradigm, screen: Screen, *, resumed: bool = False, i
     for walker in walkers:
         _walk_part(walker, resumed=resumed)
     for walker, part in zip(walkers, [paradigm, *paradigm.parts[1:]]):
-        if not (resumed or paradigm.has_faulty_parts):
+        if not (resumed or paradigm.is_too_faulty):
             walker.note(check_model(part, [trial for trial in found.trials if trial.phase in part.phases]))
     paradigm.source.raise_problems()
     return found
@@ -150,7 +150,7 @@ class _Walker:
         except Mistake as mistake:
             # Where parts are known to be faulty, a further stumble may only follow from them.
             is_its_own = mistake.trail[:1] == ("stimuli",) and self.paradigm.is_sound(mistake.trail[:2])
-            if is_its_own or not self.paradigm.has_faulty_parts:
+            if is_its_own or not self.paradigm.is_too_faulty:
                 self._complain(mistake.trail or trail, str(mistake))
 
     def note(self, notes: Iterable[str]) -> None:
@@ -177,18 +177,18 @@ class _Walker:
                 scope, stage = self._check_stimuli(schedule, "start")
                 if not (scope["practice"] or self.paradigm.source.problems):
                     self.found.trials.append(planned_trial(scope, arrange(scope, stage, self._timing)))
-                if draw < WALKS and not self.paradigm.has_faulty_parts:
+                if draw < WALKS and not self.paradigm.is_too_faulty:
                     trial = Trial(scope, self._timing, self._picture)
                     with suppress(NoWayOut):  # A walk has no responses, on which a way out may depend.
                         durations.append(self._walk(trial))
                     self._try_own_code(scope)
                     self._check_what_follows(trial, schedule)
-        if not self.paradigm.has_faulty_parts:
+        if not self.paradigm.is_too_faulty:
             self._check_pictured_pages(phase)
         self.found.trial_duration[phase.name] = fmean(durations or [0]) + BETWEEN_TRIALS
 
     def time_blocks(self) -> None:
-        for who, plan in () if self.paradigm.has_faulty_parts else self.found.plans.items():
+        for who, plan in () if self.paradigm.is_too_faulty else self.found.plans.items():
             for place, block in enumerate(plan):
                 if (phase := self.paradigm.phases.get(block.phase)) and phase.spec.design.onsets:
                     with self.at(phase.trail):

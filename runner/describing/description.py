@@ -7,7 +7,7 @@ from typing import Any
 from ...analysis.sessions import description as described
 from ...analysis.sessions.description import ITEM_NAMES, MOST_LEVELS, Column, Description, Origin
 from ...hardware.units import unit_name
-from ..design.staircases import guess_rate, verdict_column
+from ..design.staircases import correct_column, guess_rate
 from ..language import kinds
 from ..language.design_keys import IS_FILLER, LIST_NUMBER
 from ..language.exit import Exit
@@ -223,7 +223,7 @@ def _staircase(paradigm: Paradigm, name: str) -> described.Staircase:
         up=staircase.up,
         code=staircase.code,
         per=staircase.per and _track_column(name, staircase.per),
-        correct=verdict_column(name, staircase, phase),
+        correct=correct_column(name, staircase, phase),
         guess=guess,
     )
 

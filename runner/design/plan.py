@@ -64,7 +64,7 @@ def starting_variables(paradigm: Paradigm) -> Values:
 
 def _turn_of_lists(paradigm: Paradigm) -> int:
     """After how many participants the lists, and the included paradigms' counterbalancing, begin again."""
-    own = (len(lists_of(Scope(paradigm, phase, {}))) for phase in paradigm.parts[0].phases.values())
+    own = (len(lists_of(Scope(paradigm, phase, {}))) for phase in paradigm.own_phases.values())
     return lcm(*own, *map(_whole_turn, paradigm.included.values()))
 
 
@@ -80,7 +80,7 @@ def _blocks(paradigm: Paradigm, who: Identity, turn: int, hidden: Values) -> Ite
     shared |= scope.draw(spec.per_participant, who.seed, who.participant)
     shared |= scope.draw(spec.per_session, who.seed, who.participant, who.session)
     shared |= {"slot": who.slot, "session": who.session}
-    own = {phase.trail[-1] if phase.trail else "": phase for phase in paradigm.parts[0].phases.values()}
+    own = {phase.trail[-1] if phase.trail else "": phase for phase in paradigm.own_phases.values()}
     for key in _phase_order(scope) or own:
         if key in own:
             scope = Scope(paradigm, own[key], shared | starting_variables(paradigm))

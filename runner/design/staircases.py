@@ -114,16 +114,16 @@ def guess_rate(staircase: Staircase, scope: Scope) -> float | None:
     return 1 / len(answers) if len(answers) > 1 and varying.intersection(used) else None
 
 
-def verdict_column(name: str, staircase: Staircase, phase: CheckedPhase) -> str:
+def correct_column(name: str, staircase: Staircase, phase: CheckedPhase) -> str:
     """The column that says whether a trial was correct: the paradigm's own, if it records just that."""
     raw = str(staircase.correct.raw)
     return phase.names.column(raw) if raw in phase.spec.record else f"{name}_correct"
 
 
-def verdicts(scope: Scope) -> Values:
+def correct_cells(scope: Scope) -> Values:
     """Those columns of a valid trial."""
     return {
-        verdict_column(name, staircase, scope.phase): scope.optional(staircase.correct)
+        correct_column(name, staircase, scope.phase): scope.optional(staircase.correct)
         for name, staircase in scope.paradigm.spec.staircases.items()
     }
 

@@ -29,7 +29,7 @@ def area_marks(scene: Scene) -> list[Item]:
 @lru_cache
 def _words(name: str, shape: Shape, at: complex, rotation: float) -> list[Item]:
     text = Item(name, shape, at, rotation)
-    areas = [text.area(f"(word {name} {number})", part.box) for number, part in enumerate(text.words)]
+    areas = [text.area(f"(word {name} {number})", word.box) for number, word in enumerate(text.words)]
     return [area._replace(shape=Trace(area.shape.outline, WORD), opacity=1.0, role="word") for area in areas]
 
 

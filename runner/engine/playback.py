@@ -30,7 +30,7 @@ class Message(NamedTuple):
     logged: float
 
 
-class Plan(NamedTuple):
+class Lineup(NamedTuple):
     """What goes with one scene."""
 
     starts: dict[str, float]
@@ -95,7 +95,7 @@ class Playback:
                 return self._frame(programme, refresh - start)
         return start + programme.moments[result] if result in programme.moments else None
 
-    def plan(self) -> Plan:
+    def lineup(self) -> Lineup:
         visit, refresh = self._present()
         starts, cues, frames, coming = {}, [], [], self._coming(visit, refresh)
         for name, programme in self.programmes.items():
@@ -108,21 +108,22 @@ class Playback:
             is_cut = play and (play.is_cut or (coming is not None and name not in coming))
             if programme.track and not is_cut:
                 cues.append(Cue(name, programme.track, start))
-        return Plan(starts, tuple(cues), tuple(frames), self._beeps.early(coming) if coming else ())
+        return Lineup(starts, tuple(cues), tuple(frames), self._beeps.early(coming) if coming else ())
 
-    def with_cues(self, scene: Scene, plan: Plan) -> Scene:
+    def with_cues(self, scene: Scene, lineup: Lineup) -> Scene:
         """A state's scene with all that the speaker needs at the next refresh."""
-        return scene._replace(sounds=self._beeps.dated(scene.sounds, plan.early_beeps, self._present()[1]) + plan.cues)
+        beeps = self._beeps.dated(scene.sounds, lineup.early_beeps, self._present()[1])
+        return scene._replace(sounds=beeps + lineup.cues)
 
-    def shown(self, plan: Plan, scene: Scene, time: float) -> None:
-        """The refresh that had this plan and scene came at `time`."""
-        (visit, refresh), cued = self._present(), {cue.name for cue in plan.cues}
+    def shown(self, lineup: Lineup, scene: Scene, time: float) -> None:
+        """The refresh that had this playing and scene came at `time`."""
+        (visit, refresh), cued = self._present(), {cue.name for cue in lineup.cues}
         if self._beeps.names:
             beeps = [cue for cue in scene.sounds if isinstance(cue.sound, Beep)]
             starts = self._beeps.shown(beeps, visit.state.show if visit.state else (), time)
             self.messages += [Message(start, f"{name}.start", time) for name, start in starts.items()]
         for name, programme in self.programmes.items():
-            start, play = plan.starts.get(name), self._plays.get(name)
+            start, play = lineup.starts.get(name), self._plays.get(name)
             if play and start != play.start:
                 self._stop(name, self._plays.pop(name), refresh, time)
                 play = None

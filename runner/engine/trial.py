@@ -26,7 +26,7 @@ from ..language.structure import destination
 from .areas import AreaLooks, ShownAreas
 from .exits import LiveExit, Timing, no_branch, require_exit
 from .gaze import LiveGaze
-from .playback import Plan, Playback
+from .playback import Lineup, Playback
 from .pointer import Pointer
 from .pupil import LivePupil
 from .sheets import Sheets
@@ -68,7 +68,7 @@ class Trial:
         self._on_screen: Scene | None = None
         self._unseen: list[Visit] = []
         self.playback = Playback(scope, timing, self.stage, lambda: (self.visit, self._refresh or 0.0))
-        self._plan = Plan({}, ())
+        self._lineup = Lineup({}, ())
         first = next(iter(self._states))
         self._present(Visit(first, self._states[first]))
         scope.result = self._result
@@ -86,8 +86,8 @@ class Trial:
         if is_first:  # Only now can the first state's ways out be worked out, since they may use the clock.
             self._enter(self.visit.name)
         visit = self.visit
-        plays = self.playback.plays
-        if self._moves or (self._is_live and visit.start is None) or (plays and self.playback.plan() != self._plan):
+        may_change = self._moves or (self._is_live and visit.start is None)
+        if may_change or (self.playback.plays and self.playback.lineup() != self._lineup):
             self._scene = None
         if visit.start is None:
             return
@@ -112,8 +112,8 @@ class Trial:
             state = self.visit.state
             scene = self.stage.scene(state) if state else self.rest
             if self.playback.plays:
-                self._plan = self.playback.plan()
-                scene = self.playback.with_cues(scene, self._plan)
+                self._lineup = self.playback.lineup()
+                scene = self.playback.with_cues(scene, self._lineup)
             self._scene = self._on_screen if scene == self._on_screen and self._on_screen else scene
         return self._scene
 
@@ -178,7 +178,7 @@ class Trial:
         """The refresh came at this time, after `missed` that went by without a swap."""
         visit, scene = self.visit, self.scene()
         if self.playback.plays:
-            self.playback.shown(self._plan, scene, time)
+            self.playback.shown(self._lineup, scene, time)
         while self._unseen:
             if (skipped := self._unseen.pop()) is not visit:
                 skipped.start, skipped.duration = time, 0.0
@@ -301,7 +301,7 @@ class Trial:
         ending = Ending(exit, moment, detected, response, gaze, self.pointer.position, exit.saccade)
         if exit.spec.when and not self._would_hold(exit.spec.when, visit, ending):
             return False
-        failure, onward = self._verdict(visit, exit, moment)
+        failure, onward = self._outcome(visit, exit, moment)
         self._note_failure(visit, failure)
         self._note_movement(exit, failure)
         visit.ending = ending
@@ -316,7 +316,7 @@ class Trial:
         finally:
             self._supposed = None
 
-    def _verdict(self, visit: Visit, exit: LiveExit, moment: float | None) -> tuple[str | None, str]:
+    def _outcome(self, visit: Visit, exit: LiveExit, moment: float | None) -> tuple[str | None, str]:
         """The failure that this way out brings, if any, and the state to which it leads."""
         if not exit.spec.fail and moment is not None and moment - (visit.start or 0) < exit.earliest:
             return "too_early", END
@@ -366,7 +366,7 @@ class Trial:
                 raise
             return Scene(self.stage.background)  # It needs results that do not exist yet.
         for item in scene.items:
-            _ = item.parts, item.regions()  # They are kept, and so cost no refresh any time.
+            _ = item.inner_areas, item.regions()  # They are kept, and so cost no refresh any time.
         return scene
 
     def _result(self, name: str) -> Any:

@@ -29,7 +29,7 @@ def assembled(path: Path, overrides: Mapping[str, Any]) -> Source:
     return source
 
 
-def part_at(source: Source, trail: Trail) -> Source:
+def source_at(source: Source, trail: Trail) -> Source:
     """The mapping that stands there, as a source of its own."""
     data = source.data
     for step in trail:
@@ -82,7 +82,7 @@ def _include(
 ) -> None:
     """Put the paradigm's data in place of its name. The phase's other keys change it, as a variant's do its base."""
     where = ("phases", name, "include")
-    changes, (named, path) = part_at(source, where[:-1]), _named(source, where, within)
+    changes, (named, path) = source_at(source, where[:-1]), _named(source, where, within)
     changes.data = {key: value for key, value in changes.data.items() if key != "include"}
     _pass_parameters(source, changes, named, name)
     part = _variant(named, replace(changes, folders=[]))
@@ -106,7 +106,7 @@ def _named(source: Source, where: Trail, within: list[Path]) -> tuple[Source, Pa
     if len(within) > DEEPEST_INCLUDE:
         source.refuse(where, f"include: paradigms may be included at most {DEEPEST_INCLUDE} deep.")
     if isinstance(given, dict):
-        return part_at(source, where), file.resolve()
+        return source_at(source, where), file.resolve()
     try:
         path = find_paradigm(str(given), file.parent)
     except UserError as error:

@@ -13,7 +13,7 @@ from pydantic import AfterValidator
 from ...hardware.media.audio import Track
 from ...hardware.media.video import Footage
 from ...hardware.scene.frame import VideoFrame
-from ...hardware.scene.outline import Box, Part
+from ...hardware.scene.outline import Box, InnerArea
 from ...hardware.scene.shapes import Item
 from ..errors import suggestion
 from .expression import RESULT, Expression
@@ -74,7 +74,7 @@ class Programme:
     def _keys(self) -> dict[str, tuple[list[float], list[list[float]]]]:
         return {name: (rows[:, 0].tolist(), rows[:, 1:].tolist()) for name, rows in self.key_frames.items()}
 
-    def _areas(self, time: float, across: float, up: float, size: tuple[int, int]) -> Iterator[Part]:
+    def _areas(self, time: float, across: float, up: float, size: tuple[int, int]) -> Iterator[InnerArea]:
         """Each moves evenly from one key frame to the next. A key frame's time may be rounded to the ms."""
         for name, (times, boxes) in self._keys.items():
             if (key := bisect_right(times, time + 1) - 1) < 0 or time > times[-1] + 1:
@@ -86,7 +86,7 @@ class Programme:
             left, top, right, bottom = box
             if left == left:
                 middle = complex((left + right - size[0]) * across, (size[1] - top - bottom) * up) / 2
-                yield Part("region", name, name, Box((right - left) * across, (bottom - top) * up, middle), -1)
+                yield InnerArea("region", name, name, Box((right - left) * across, (bottom - top) * up, middle), -1)
 
 
 def _free_names(moments: dict[str, Expression]) -> dict[str, Expression]:

@@ -11,7 +11,7 @@ from ...analysis.sessions.description import MAIN_PHASE
 from ...hardware.scene.text import fonts
 from ..catalogue import built_in_paradigms, find_paradigm
 from ..errors import suggestion
-from .assembling import assembled, part_at
+from .assembling import assembled, source_at
 from .exits import OwnExit
 from .including import misfits, with_phase_names
 from .kinds import Mistake, for_people, literal
@@ -50,19 +50,23 @@ class Paradigm:
     folder: Path
     """Where the files that it names are looked for."""
     uses: Uses
-    has_faulty_parts: bool = False
+    is_too_faulty: bool = False
     """Whether its mistakes go beyond misspelt and repeated keys, so that no trial can be built."""
     included: dict[str, "Paradigm"] = field(default_factory=dict)
     """By their keys under `phases`."""
     label: str = ""
     """For an included one, that key, after those of any others that it is within."""
 
+    @property
+    def own_phases(self) -> dict[str, CheckedPhase]:
+        return {name: phase for name, phase in self.phases.items() if not phase.part}
+
     @cached_property
     def parts(self) -> list["Paradigm"]:
         """Itself and all that it includes, each with only its own phases."""
         if not self.included:
             return [self]
-        own = replace(self, phases={name: each for name, each in self.phases.items() if not each.part}, included={})
+        own = replace(self, phases=self.own_phases, included={})
         return [own, *(part for each in self.included.values() for part in each.parts)]
 
     @property
@@ -153,7 +157,7 @@ class Paradigm:
         """The lines that name a user's condition, by where they stand."""
         return {
             (*phase.trail, "trial", name, "until", number): exit
-            for phase in self.parts[0].phases.values()
+            for phase in self.own_phases.values()
             for name, state in phase.spec.trial.items()
             for number, exit in enumerate(state.until)
             if isinstance(exit, OwnExit)
@@ -161,7 +165,7 @@ class Paradigm:
 
     def code_files(self) -> list[str]:
         """The user's own Python files that it names."""
-        generators = [each.code for phase in self.parts[0].phases.values() for each in phase.spec.design.generate]
+        generators = [each.code for phase in self.own_phases.values() for each in phase.spec.design.generate]
         shapes = [stimulus.type for stimulus in self.own_stimuli()]
         rules = [each.code for each in (self.spec.observer, *self.own_exits.values(), *self.spec.staircases.values())]
         return [code.rpartition(":")[0] for code in [*rules, *generators, *shapes] if code and ".py:" in code]
@@ -241,22 +245,22 @@ def _checked(source: Source, folder: Path, label: str = "") -> Paradigm:
             check_structure(source, spec, phase, trail, left_out)
     if spec.include:
         source.complain(("include",), "`include` belongs in a phase. To build on another paradigm, write `extends`.")
-    has_faulty_parts = len(source.problems) > harmless
-    if not has_faulty_parts:
+    is_too_faulty = len(source.problems) > harmless
+    if not is_too_faulty:
         check_references(source, spec)
-    paradigm = Paradigm(spec, source, {}, next(iter(entries.values())), folder, uses, has_faulty_parts, label=label)
+    paradigm = Paradigm(spec, source, {}, next(iter(entries.values())), folder, uses, is_too_faulty, label=label)
     for key, entry in entries.items():
         phases = _include(paradigm, key, entry) if entry.spec.include and spec.phases else [entry]
         for phase in phases:
             if paradigm.phases.setdefault(phase.name, phase) is not phase:
                 source.complain(entry.trail, f"Two phases would be called {phase.name}. Rename one.")
-    return replace(paradigm, has_faulty_parts=any(part.has_faulty_parts for part in paradigm.parts))
+    return replace(paradigm, is_too_faulty=any(part.is_too_faulty for part in paradigm.parts))
 
 
 def _include(paradigm: Paradigm, key: str, entry: CheckedPhase) -> list[CheckedPhase]:
     """Check an included paradigm as one of its own, add it to `paradigm.included`, and give its phases."""
     whole, where = paradigm.source, (*entry.trail, "include")
-    source = whole.included.get(key) or part_at(whole, where)
+    source = whole.included.get(key) or source_at(whole, where)
     source = replace(source, data=entry.spec.include, defaults=whole.defaults, problems=list(source.problems))
     part = paradigm.included[key] = _checked(
         source, source.folders[-1] if source.folders else paradigm.folder, entry.name

@@ -99,7 +99,7 @@ class Stimulus(Settings):
 
     @property
     def region_names(self) -> Collection[str]:
-        """Those of the regions among its shape's parts."""
+        """Those of the regions among its shape's inner areas."""
         return ()
 
     @property

@@ -13,7 +13,7 @@ from ...analysis.sessions.types import Meta
 
 Defaults = Mapping[str, Mapping[str, Any]]
 """By the name of a class of settings, the default of each of its keys."""
-Part = TypeVar("Part")
+Given = TypeVar("Given")
 
 
 def defaults_in(*parts: BaseModel) -> Defaults:
@@ -25,7 +25,7 @@ def defaults_of(meta: Meta) -> Defaults:
     return defaults_of_format_1() if meta["format_version"] == 1 else meta.get("defaults", {})
 
 
-def with_defaults(part: Part, defaults: Defaults) -> Part:
+def with_defaults(part: Given, defaults: Defaults) -> Given:
     """The same settings, with these defaults instead of today's wherever a key was left out."""
     if not defaults:
         return part

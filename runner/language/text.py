@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from ...hardware.scene import shapes as scene
 from ...hardware.scene.flat import Flat, centre_for
-from ...hardware.scene.outline import Part
+from ...hardware.scene.outline import InnerArea
 from ...hardware.scene.shapes import Item
 from ...hardware.scene.text import areas, layout
 from ...hardware.scene.text.fonts import Font, default_font
@@ -314,8 +314,8 @@ def region_window(name: str, items: Sequence[Item]) -> tuple[Item, ...]:
     return ()
 
 
-def _first_piece(item: Item, region: str) -> Part:
-    return next(part for part in item.parts if part.kind == "region" and part.name == region)
+def _first_piece(item: Item, region: str) -> InnerArea:
+    return next(area for area in item.inner_areas if area.kind == "region" and area.name == region)
 
 
 def region_owners(stimuli: Mapping[str, Stimulus]) -> dict[str, str]:
@@ -356,9 +356,9 @@ def _measured(item: Item, region: str) -> dict[str, complex | float]:
     assert isinstance(item.shape, scene.Text)
     if not any(area.name == region for area in item.regions()):
         return {}
-    part = _first_piece(item, region)
-    corners = item.at + part.box.turned(item.turn)
+    area = _first_piece(item, region)
+    corners = item.at + area.box.turned(item.turn)
     x, y = corners.real.tolist(), corners.imag.tolist()
     edges = {"left": min(x), "right": max(x), "bottom": min(y), "top": max(y)}
-    boundary = edges["right" if item.shape.layout.lines[part.line].from_the_right else "left"]
-    return {**edges, "boundary": boundary, "at": item.at + part.box.middle * item.turn}
+    boundary = edges["right" if item.shape.layout.lines[area.line].from_the_right else "left"]
+    return {**edges, "boundary": boundary, "at": item.at + area.box.middle * item.turn}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...hardware.scene.outline import Part
+from ...hardware.scene.outline import InnerArea
 from ...hardware.scene.shapes import Item
 from .aiming import place_on
 
@@ -52,11 +52,11 @@ def search(rng: np.random.Generator, start: complex, items: Sequence[Item], per_
 
 def reading(rng: np.random.Generator, text: Item, lingers: Mapping[str, float]) -> Tour:
     """Word by word, with skips, refixations and regressions. The first fixation in a region lingers there."""
-    words = [part for part in text.parts if part.kind == "word"]
-    regions = [part for part in text.parts if part.kind == "region"]
+    words = [area for area in text.inner_areas if area.kind == "word"]
+    regions = [area for area in text.inner_areas if area.kind == "region"]
     unmet = dict(lingers)
 
-    def stop(word: Part, aside: float) -> Stop:
+    def stop(word: InnerArea, aside: float) -> Stop:
         place = word.box.middle + word.box.width * aside
         extra = sum(unmet.pop(region.name, 0) for region in regions if region.box.contains(place))
         return Stop(text.at + text.turn * place, 100 + rng.gamma(14, 10) + extra)

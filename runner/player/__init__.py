@@ -122,7 +122,7 @@ def _notices(session: Session) -> Iterator[str]:
 
 
 @dataclass
-class _Part(Session):
+class _FilmedSession(Session):
     """A session as a film reads it."""
 
     def __post_init__(self) -> None:
@@ -142,7 +142,7 @@ def _tracker_events(session: Session) -> dict[int, pd.DataFrame]:
 
 
 def _film_part(path: Path, attempts: list[int], room: float) -> tuple[list[Record], dict[str, str]]:
-    session = _Part(path, load_session(path).meta, wanted=frozenset(attempts))
+    session = _FilmedSession(path, load_session(path).meta, wanted=frozenset(attempts))
     paradigm = None if "recording" in session.meta else paradigm_of(session)
     gallery = Gallery(Projection(Screen.model_construct(**session.meta["screen"])).density if paradigm else 0)
     areas = {} if paradigm else dict(list(session.areas.groupby("attempt")))
@@ -153,8 +153,8 @@ def _film_part(path: Path, attempts: list[int], room: float) -> tuple[list[Recor
         attempt = stored.record["attempt"]
         scenery = Scenery(session, areas[attempt], gallery) if attempt in areas else None
         warning = ""
-        if attempt in events and not stored.recording.samples:
-            stored.recording.samples = fixation_points(events[attempt])
+        if attempt in events and not stored.streams.samples:
+            stored.streams.samples = fixation_points(events[attempt])
             warning = "This trial has no samples, so gaze is drawn from the tracker's fixations."
         entry = entries[attempt] = attempt_entry(stored, film, scenery, warning)
         size += len(entry["tracks"])

@@ -35,10 +35,10 @@ _OWN_REASONS = {
 
 def attempt_entry(stored: Stored, film: Film | None, scenery: Scenery | None = None, warning: str = "") -> Record:
     """What the list of attempts shows, and under `tracks` the rest, which the page unpacks when it is needed."""
-    record, recording = stored.record, stored.recording
-    time, x, y = np.fromiter(chain.from_iterable(gaze_points(recording.samples)), float).reshape(-1, 3).T
+    record, streams = stored.record, stored.streams
+    time, x, y = np.fromiter(chain.from_iterable(gaze_points(streams.samples)), float).reshape(-1, 3).T
     x, y = x - stored.offset.real, y - stored.offset.imag  # As the engine judged it.
-    refreshes = np.array([frame.time for frame in recording.frames])
+    refreshes = np.array([frame.time for frame in streams.frames])
     starts = [state[1] for state in stored.states]
     zero = float(refreshes[0]) if len(refreshes) else min([*time[:1].tolist(), *starts], default=0.0)
     trial = film.trial if film else None
@@ -59,7 +59,7 @@ def attempt_entry(stored: Stored, film: Film | None, scenery: Scenery | None = N
         },
         "lost": steps(np.flatnonzero(lost), 1),
         "refreshes": steps(refreshes - zero, TICK),
-        "missed": [since(frame.time) for frame in recording.frames if frame.missed],
+        "missed": [since(frame.time) for frame in streams.frames if frame.missed],
         "states": [
             {"name": name, "start": since(start), "end": since(end), "detected": since(detected), "way": exit}
             for (name, start, end, detected, _), exit in zip(stored.states, exits or [""] * len(starts))
@@ -71,7 +71,7 @@ def attempt_entry(stored: Stored, film: Film | None, scenery: Scenery | None = N
                 key,
                 *(round(value, 2) if math.isfinite(value or 0) else 0 for value in (left or 0, up or 0)),
             )
-            for at, kind, key, left, up, _ in recording.inputs
+            for at, kind, key, left, up, _ in streams.inputs
         ],
         "values": [(name, _text(value)) for name, value in record.items() if _is_shown(name, value)],
         "why": why,
@@ -96,7 +96,7 @@ def _text(value: Any) -> str:
 
 
 def _agrees(stored: Stored, film: Film | None) -> bool:
-    if not (film and film.trial) or film.states != [frame.state for frame in stored.recording.frames]:
+    if not (film and film.trial) or film.states != [frame.state for frame in stored.streams.frames]:
         return False
     if stored.record["engine"].get("finished") and state_rows(film.trial) != stored.states:
         return False

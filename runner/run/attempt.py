@@ -21,7 +21,7 @@ from ...hardware.trackers.samples import TRACKER_TIME, Sample
 from ..describing.areas import AreaLog
 from ..describing.arrangement import arrange
 from ..design.schedule import Schedule
-from ..design.staircases import verdicts
+from ..design.staircases import correct_cells
 from ..engine.exits import Timing
 from ..engine.trial import Trial
 from ..hooks.base import Watcher
@@ -76,14 +76,14 @@ class Attempt:
         pace: TrialByTrial,
         remember: Callable[[], Any],
         conclude: Callable[[Trial], Values],
-        await_verdict: Callable[[], None],
+        await_choice: Callable[[], None],
     ) -> None:
         """Run it and store it, however it ends.
 
         `remember` gives what the simulated observer has learnt, and `conclude` what else a resumed run needs to know.
-        `await_verdict` is called if the operator halts the recording at the tracker.
+        `await_choice` is called if the operator halts the recording at the tracker.
         """
-        schedule, recording, trial = self._schedule, AttemptStreams(), None
+        schedule, streams, trial = self._schedule, AttemptStreams(), None
         outcome = {"valid": False, "failure": INTERRUPTED}
         drawings = Drawings(schedule.paradigm, loop.display.projection.density)
         try:
@@ -91,25 +91,25 @@ class Attempt:
             store_fonts(self._fonts, self._writer)  # Now, since a large one takes longer than a timetable leaves.
             self._writer.begin_attempt(self.row)
             try:
-                self._play(trial, loop, pace, recording)
+                self._play(trial, loop, pace, streams)
                 finished = trial.finished
             except Halted:  # Also if the trial has ended since, without gaze.
-                await_verdict()
+                await_choice()
                 finished = False
             if keys.SKIP in loop.requests and not finished:
                 trial.abort("skipped")
             if finished or keys.SKIP in loop.requests:
                 results = measures(trial, self._writer.store_asset)
                 if not trial.failure:
-                    results |= {name: cell for name, cell in verdicts(trial.scope).items() if name not in results}
+                    results |= {name: cell for name, cell in correct_cells(trial.scope).items() if name not in results}
                 self._engine |= schedule.consequences(trial.scope, trial.failure) | {"observer": remember()}
                 self._engine |= conclude(trial)
                 self._engine["finished"], outcome = finished, results
                 try:
                     is_last = schedule.is_last_in_block and self._engine["repeat_at"] is None
-                    pace.lead_out(trial, recording, ends_block=is_last)
+                    pace.lead_out(trial, streams, ends_block=is_last)
                 except Halted:
-                    await_verdict()
+                    await_choice()
         except Mistake as mistake:
             self._engine |= schedule.consequences(schedule.block_scope(), PARADIGM_ERROR)
             self.mistake, outcome = mistake, {"valid": False, "failure": PARADIGM_ERROR}
@@ -122,7 +122,7 @@ class Attempt:
                 self._engine["drawings"] = stored
             if self._fonts:
                 self._engine["fonts"] = store_fonts(self._fonts, self._writer)
-            self._commit(recording)
+            self._commit(streams)
         schedule.settle(self.row | {"engine": self._engine})
         if trial:
             pace.stored(trial, self.row)
@@ -149,18 +149,18 @@ class Attempt:
         self._engine["values"] = values
         return trial
 
-    def _commit(self, recording: AttemptStreams) -> None:
+    def _commit(self, streams: AttemptStreams) -> None:
         pictures = {name: self._writer.store_picture(pixels) for name, pixels in self._pictures.items()}
         self._store_files(pictures)
-        samples = {"samples": self._as_array(recording.samples), "between": self._as_array(recording.between)}
-        if recording.samples and self._schedule.block_scope().phase.spec.design.continuous:
-            self._engine["tracker_span"] = [recording.samples[end][TRACKER_TIME] for end in (0, -1)]
-        streams = vars(recording) | samples | {"states": state_rows(self.trial) if self.trial else []}
-        streams |= self._arrangement.streams() | {"areas": self._areas.areas(self._writer.store_asset)}
+        samples = {"samples": self._as_array(streams.samples), "between": self._as_array(streams.between)}
+        if streams.samples and self._schedule.block_scope().phase.spec.design.continuous:
+            self._engine["tracker_span"] = [streams.samples[end][TRACKER_TIME] for end in (0, -1)]
+        rows = vars(streams) | samples | {"states": state_rows(self.trial) if self.trial else []}
+        rows |= self._arrangement.streams() | {"areas": self._areas.areas(self._writer.store_asset)}
         if playback := self.trial and self.trial.playback:
             messages = sorted([*playback.messages, *self._slips], key=itemgetter(0))
-            streams |= {"messages": messages, "video": playback.frames}
-        self._writer.commit_attempt(self.row, streams, {"finished": False, "pictures": pictures} | self._engine)
+            rows |= {"messages": messages, "video": playback.frames}
+        self._writer.commit_attempt(self.row, rows, {"finished": False, "pictures": pictures} | self._engine)
 
     def _store_files(self, pictures: dict[str, str]) -> None:
         files = [self._writer.store_file(each.file, each.stored_as) for each in self._media_files.media_files.values()]
@@ -174,7 +174,7 @@ class Attempt:
         rows = starmap(struct.Struct(f"{width}d").pack, samples)  # Twice as quick as NumPy's own ways.
         return np.frombuffer(b"".join(rows)).reshape(-1, width)
 
-    def _play(self, trial: Trial, loop: FrameLoop, pace: TrialByTrial, recording: AttemptStreams) -> None:
+    def _play(self, trial: Trial, loop: FrameLoop, pace: TrialByTrial, streams: AttemptStreams) -> None:
         row = self.row
         for watcher in loop.watchers:
             watcher.before_trial(trial, self._schedule)
@@ -189,7 +189,7 @@ class Attempt:
         gc.collect()
         loop.display.takes_text = bool(trial.sheets)
         try:
-            pace.play(trial, row, recording)
+            pace.play(trial, row, streams)
             loop.tracker.confirm_trial()
         finally:
             loop.watchers, loop.display.takes_text = watchers, False

@@ -132,7 +132,7 @@ class Flow:
 
     def _attempt(self) -> None:
         attempt = Attempt(self._schedule, self._timing, self._writer, self._upkeep.offset)
-        attempt.run(self._loop, self._pace, self._remember, self._conclude, self._await_verdict)
+        attempt.run(self._loop, self._pace, self._remember, self._conclude, self._await_choice)
         failure = attempt.row["failure"]
         if attempt.mistake:
             self._report(attempt.mistake, attempt.row["phase"])
@@ -150,10 +150,10 @@ class Flow:
         eye = self._observer and self._observer.camera.memento()._asdict()
         return packed({"upkeep": asdict(self._upkeep.standing), "eye": eye})
 
-    def _await_verdict(self) -> None:
+    def _await_choice(self) -> None:
         """The operator has halted an attempt at the tracker. Their choice counts as their keys would."""
         self._loop.announce("host_menu")
-        choice = self._loop.tracker.await_verdict(self._backdrop)
+        choice = self._loop.tracker.await_choice(self._backdrop)
         if choice.skip:
             self._loop.requests.append(keys.SKIP)
         if choice.calibrated:

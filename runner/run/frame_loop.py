@@ -56,7 +56,7 @@ class FrameLoop:
         self.mouse = 0j
         self._latch = Latch(display.latch_margin, display.period)
 
-    def run(self, trial: Trial, recording: AttemptStreams, last: float | None = None) -> None:
+    def run(self, trial: Trial, streams: AttemptStreams, last: float | None = None) -> None:
         """Run an attempt to its end, or until the operator breaks it off. `last` is the refresh that ended a `hold`."""
         display, on_screen = self.display, None
         if last is None:
@@ -66,14 +66,14 @@ class FrameLoop:
             refresh = display.next_refresh()
             trial.aim(refresh)
             if on_screen is None:
-                self._run_up(trial, recording, refresh)
-            self._poll(trial, recording)
+                self._run_up(trial, streams, refresh)
+            self._poll(trial, streams)
             scene = trial.scene()
             # Planned changes and moving stimuli never wait: they must not risk their refresh.
             waits = display.screen.latch == "late" and trial.awaits_gaze and (scene is on_screen or trial.follows_gaze)
             blank = refresh - display.screen.display_lag
             if waits:
-                self._draw_late(trial, recording, blank)
+                self._draw_late(trial, streams, blank)
             else:
                 self.draw(scene, trial)
             lead = blank - display.clock.now()
@@ -86,15 +86,15 @@ class FrameLoop:
                 self.tracker.shown(visit.name, scene, time)
             for watcher in self.watchers:
                 watcher.refreshed(trial, time, new_state)
-            judged = len(recording.samples), len(recording.inputs)
-            recording.frames.append(Frame(time, refresh, missed, visit.name, *judged))
+            judged = len(streams.samples), len(streams.inputs)
+            streams.frames.append(Frame(time, refresh, missed, visit.name, *judged))
             marked = len(trial.playback.messages)
             trial.shown(time, missed)
             for message in trial.playback.messages[marked:]:
                 self.tracker.mark(message.time, message.text)
             last, on_screen = time, scene
 
-    def hold(self, scene: Callable[[], Scene], until: Callable[[], float], recording: AttemptStreams) -> float:
+    def hold(self, scene: Callable[[], Scene], until: Callable[[], float], streams: AttemptStreams) -> float:
         """Show a scene, and keep all that comes, until the next refresh is the nearest to `until`.
 
         That is infinite while it hangs on a trigger. It swaps at least once, and returns the last refresh's time.
@@ -102,13 +102,13 @@ class FrameLoop:
         display, last = self.display, None
         while True:
             refresh = display.next_refresh()
-            self._keep(recording)
+            self._keep(streams)
             if last is not None and (refresh >= until() - display.period / 2 or self._is_broken_off()):
                 return last
             self.draw(scene(), None)
             if last is not None and until() == inf:  # Look once more, while a trial could still make this refresh.
                 display.clock.wait_until(refresh - display.screen.display_lag - 2 * self._latch.margin(END))
-                self._keep(recording)
+                self._keep(streams)
                 if refresh >= until() - display.period / 2:
                     return last
             last = display.swap()
@@ -143,40 +143,40 @@ class FrameLoop:
     def _is_broken_off(self) -> bool:
         return any(key in BREAKS_OFF for key in self.requests)
 
-    def _keep(self, recording: AttemptStreams) -> None:
-        recording.between += self.tracker.samples()
-        recording.inputs += [(*event, len(recording.samples)) for event in self.inputs()]
+    def _keep(self, streams: AttemptStreams) -> None:
+        streams.between += self.tracker.samples()
+        streams.inputs += [(*event, len(streams.samples)) for event in self.inputs()]
 
-    def _run_up(self, trial: Trial, recording: AttemptStreams, onset: float) -> None:
+    def _run_up(self, trial: Trial, streams: AttemptStreams, onset: float) -> None:
         """Give a trial what a `hold` has kept for it, in the order in which a replay will."""
-        for *event, _ in recording.inputs:
+        for *event, _ in streams.inputs:
             trial.handle(Input(*event))
-        first = bisect_left(recording.between, onset - RUN_UP, key=itemgetter(TIME))
-        recording.samples += recording.between[first:]
-        del recording.between[first:]
-        trial.take(recording.samples)
+        first = bisect_left(streams.between, onset - RUN_UP, key=itemgetter(TIME))
+        streams.samples += streams.between[first:]
+        del streams.between[first:]
+        trial.take(streams.samples)
 
-    def _draw_late(self, trial: Trial, recording: AttemptStreams, blank: float) -> None:
+    def _draw_late(self, trial: Trial, streams: AttemptStreams, blank: float) -> None:
         drawn, state = None, trial.visit.name
         if not trial.follows_gaze:
             self.draw(drawn := trial.scene(), trial)
         deadline = blank - self._latch.margin(state)
         while self.display.clock.step_toward(deadline):
-            self._poll(trial, recording)
+            self._poll(trial, streams)
             if drawn and trial.scene() is not drawn:
                 break
         if trial.scene() is not drawn:
             self.draw(trial.scene(), trial, state, again=drawn is not None)
 
-    def _poll(self, trial: Trial, recording: AttemptStreams) -> None:
+    def _poll(self, trial: Trial, streams: AttemptStreams) -> None:
         samples = self.tracker.samples()
         for event in self.inputs():
             earlier = bisect_right(samples, event.time, key=itemgetter(TIME))
-            recording.samples += samples[:earlier]
+            streams.samples += samples[:earlier]
             trial.take(samples[:earlier])
             samples = samples[earlier:]
-            recording.inputs.append((*event, len(recording.samples)))
+            streams.inputs.append((*event, len(streams.samples)))
             trial.handle(event)
         if samples:
-            recording.samples += samples
+            streams.samples += samples
             trial.take(samples)

@@ -9,7 +9,7 @@ from conftest import unavailable
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from oculab.hardware.scene.text.areas import parts
+from oculab.hardware.scene.text.areas import of_layout
 from oculab.hardware.scene.text.fonts import installed_font, lacking
 from oculab.hardware.scene.text.layout import lay_out
 from oculab.hardware.scene.text.pixels import coverage
@@ -56,7 +56,7 @@ def compare(page, names, text):
     boxes = np.array(page.evaluate(BOXES, [[cell.start, cell.end] for cell, _ in letters])) / SIZE
     assert (boxes[:, 2] // SPACING).tolist() == [line for _, line in letters] and len(layout.lines) > 1
     distances = []
-    for word in parts(layout, ("words",), 1, 0):
+    for word in of_layout(layout, ("words",), 1, 0):
         low, high = (word.box.middle.real + side * word.box.width / 2 for side in (-1, 1))
         own = [
             n

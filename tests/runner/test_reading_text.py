@@ -193,7 +193,7 @@ def test_onward_follows_the_reading_order_from_right_to_left_and_down(tmp_path):
 )
 def test_only_what_is_declared_is_markup(tmp_path, keys, shown, labels):
     (item,) = trial_of(written(tmp_path, f"stimuli: {{it: {{type: text, {keys}}}}}" + LOOK)).previews[0].items
-    assert item.shape.text == shown and [part.label for part in item.parts] == labels
+    assert item.shape.text == shown and [part.label for part in item.inner_areas] == labels
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from itertools import groupby
 from math import floor
 from typing import NamedTuple
 
-from ..outline import Box, Part, PartKind
+from ..outline import AreaKind, Box, InnerArea
 from .layout import Edges, Layout, Line
 from .segments import words
 
@@ -25,12 +25,14 @@ class _Tile(NamedTuple):
 
 
 @lru_cache
-def parts(layout: Layout, kinds: tuple[str, ...], size: float, margin: float) -> tuple[Part, ...]:
+def of_layout(layout: Layout, kinds: tuple[str, ...], size: float, margin: float) -> tuple[InnerArea, ...]:
     """Its regions, and its `words` and `characters` if those are among `kinds`. An em has `size` degrees."""
 
-    def of(kind: PartKind, spans: Sequence[tuple[int, int]], name: str = "") -> Iterator[Part]:
+    def of(kind: AreaKind, spans: Sequence[tuple[int, int]], name: str = "") -> Iterator[InnerArea]:
         for span, line, edges in _tiles(layout, spans, margin / size):
-            yield Part(kind, name or str(span + 1), layout.text[slice(*spans[span])], in_degrees(edges, size), line)
+            yield InnerArea(
+                kind, name or str(span + 1), layout.text[slice(*spans[span])], in_degrees(edges, size), line
+            )
 
     found = list(of("word", words(layout.text))) if "words" in kinds else []
     if "characters" in kinds:
@@ -66,8 +68,8 @@ def _tiles(layout: Layout, spans: Sequence[tuple[int, int]], margin: float) -> l
     return sorted(found, key=lambda tile: tile.span)
 
 
-def onward(layout: Layout, first: Part) -> list[Box]:
-    """All that a reader reaches from this part on. Above the first line and below the last, gaze counts as in them."""
+def onward(layout: Layout, first: InnerArea) -> list[Box]:
+    """All that a reader reaches from this area on. Above the first line and below the last, gaze counts as in them."""
     box, last = first.box, len(layout.lines) - 1
     bottom = -_AROUND if first.line == last else box.middle.imag - box.height / 2
     top = _AROUND if first.line == 0 else box.middle.imag + box.height / 2

@@ -20,7 +20,7 @@ CHOICES = "On the Host PC: Repeat Trial, Skip Trial or Abort      Esc: end the r
 SETUP_CHOICES = "Enter: camera image      C: calibrate      Esc: back      Q: end the run"
 
 
-def await_verdict(link: Link, pictures: Pictures, log: Log) -> HaltChoice:
+def await_choice(link: Link, pictures: Pictures, log: Log) -> HaltChoice:
     """Wait for the operator's choice. Raises OperatorQuit for Abort."""
     log("host_menu", choice=None)
     with handed_over(AbortScreen, link, pictures, log, NOTICE) as screen:

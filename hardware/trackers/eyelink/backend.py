@@ -16,7 +16,7 @@ from ..checks import DriftCheck, Validation
 from ..samples import Deciding, Sample
 from ..settings import Calibration, TrackerSettings
 from . import transfer
-from .abort_menu import await_verdict
+from .abort_menu import await_choice
 from .accuracy import Accuracy
 from .configuration import configure, configure_targets, identify, pupil_command
 from .link import Link, import_pylink
@@ -126,7 +126,7 @@ class EyeLinkTracker(Tracker):
                 validation = Accuracy(self.link, self._stream, pictures).validate(calibration)
                 notice = _why_refused(validation)
             except Halted:
-                self.await_verdict(backdrop)
+                self.await_choice(backdrop)
                 notice = _why_refused(validation)
             except WrongMode as error:  # Somebody changed the eye or the rate during set-up.
                 notice = f"{error}\nThe rig's settings have been sent again: please calibrate."
@@ -141,9 +141,9 @@ class EyeLinkTracker(Tracker):
         try:
             check = Accuracy(self.link, self._stream, Pictures(self._display, *backdrop)).check_drift(calibration)
         except Halted:
-            verdict = self.await_verdict(backdrop)
-            if verdict.calibrated or verdict.skip:
-                return self._skip_check(keys.RECALIBRATE if verdict.calibrated else keys.SKIP)
+            choice = self.await_choice(backdrop)
+            if choice.calibrated or choice.skip:
+                return self._skip_check(keys.RECALIBRATE if choice.calibrated else keys.SKIP)
             return self.check_drift(calibration, backdrop)
         except OperatorRequest as request:
             if request.key not in (keys.SKIP, keys.RECALIBRATE):
@@ -170,12 +170,12 @@ class EyeLinkTracker(Tracker):
     def presses(self) -> list[Input]:
         return self._stream.presses()
 
-    def await_verdict(self, backdrop: Backdrop) -> HaltChoice:
+    def await_choice(self, backdrop: Backdrop) -> HaltChoice:
         pictures = Pictures(self._display, *backdrop)
-        verdict = await_verdict(self.link, pictures, self._log)
+        choice = await_choice(self.link, pictures, self._log)
         pictures.show()
         self._leave_setup()
-        return verdict
+        return choice
 
     def shown(self, state: str, scene: Scene, time: float) -> None:
         if self._trial:

@@ -15,7 +15,7 @@ from .values import check_columns, check_parameters, check_terms, check_trial_li
 def check_pitfalls(paradigm: Paradigm) -> Iterator[str]:
     """Complain of what is surely a mistake, and give notes on what may be one."""
     check_texts(paradigm)
-    if paradigm.has_faulty_parts:  # The rest would stumble over what is missing.
+    if paradigm.is_too_faulty:  # The rest would stumble over what is missing.
         return
     check_trial_lists(paradigm)
     check_columns(paradigm)

@@ -156,7 +156,7 @@ def halted(tmp_path, choice):
 def test_the_window_lives_while_the_abort_menu_is_open_and_ignores_the_participant(tmp_path, choice):
     bench, looked = halted(tmp_path, choice), []
     bench.display.press("q", "space", 1000, lambda: looked.append(bench.display.scenes[-1].items[0].shape.text))
-    assert bench.tracker.await_verdict(bench.backdrop) == (choice == "skip", False)
+    assert bench.tracker.await_choice(bench.backdrop) == (choice == "skip", False)
     assert looked == ["Stopped at the eye tracker."] and bench.host.graphics is None
     assert bench.logged("host_menu") == [{"choice": None}, {"choice": choice}] and bench.trial(2, 50)
 
@@ -167,7 +167,7 @@ def test_every_way_out_of_the_abort_menu(tmp_path, choice, step):
     opened = bench.clock.now()
     bench.display.press((lambda: setattr(bench.host, "linked", False)) if step == "cable" else step)
     with pytest.raises(LinkLost if step == "cable" else OperatorQuit):
-        bench.tracker.await_verdict(bench.backdrop)
+        bench.tracker.await_choice(bench.backdrop)
     assert bench.clock.now() - opened < (300 if step else 2100)
     bench.tracker.close()
     assert ("sha256" in bench.logged("edf")[-1]) == (step != "cable")

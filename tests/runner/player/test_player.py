@@ -91,7 +91,7 @@ def test_stimuli_that_move_and_change_are_drawn_as_the_engine_had_them(page, tmp
         expected = blurred(snapshot(scenes[refresh], screen, drawn.width))
         ink = (np.abs(expected - expected[0, 0]).max(axis=2) > 20).sum()
         wrong = (np.abs(blurred(drawn) - expected).max(axis=2) > 40).sum()
-        state = stored.recording.frames[refresh][3]
+        state = stored.streams.frames[refresh][3]
         assert ink > 1000 and wrong < 0.02 * ink, (refresh, state, wrong, ink)
 
 
@@ -215,7 +215,7 @@ def test_lost_gaze_is_not_explained_as_a_look_away(tmp_path):
     hold = "{gaze_leaves: cross, radius: 9 deg, fail: left}, {after: 900 ms}"
     session = run(tmp_path, f"stimuli: {{cross: {{type: cross, size: 1 deg}}}}\ntrial: {{hold: {{until: [{hold}]}}}}")
     stored = next(stored_attempts(session))
-    stored.recording.samples[:] = [(time, np.nan, np.nan, 0, stamp) for time, *_, stamp in stored.recording.samples]
+    stored.streams.samples[:] = [(time, np.nan, np.nan, 0, stamp) for time, *_, stamp in stored.streams.samples]
     trial = replay(session, paradigm_of(session), stored)
     assert "gaze was lost, and stayed so for 500 ms" in tracks._why({"failure": trial.failure}, trial)[0]
 
