@@ -52,6 +52,11 @@ class Shape:
         return None
 
     @property
+    def plain_colour(self) -> Colour | None:
+        """The one colour that fills its outline, if any."""
+        return None
+
+    @property
     def surround(self) -> Colour | None:
         """The colour that covers all the screen beyond its picture, if any."""
         return None
@@ -95,6 +100,10 @@ class Rectangle(_Boxed):
     line_width: float = 0.1
     """The edge lies inside the shape's size."""
 
+    @property
+    def plain_colour(self) -> Colour | None:
+        return self.fill
+
     def paint(self, grid: Grid) -> Painted:
         whole = self._cover(grid, 0)
         if self.edge is None:
@@ -130,6 +139,10 @@ class Polygon(Shape):
     @cached_property
     def outline(self) -> Outline:
         return Contour(self.points)
+
+    @property
+    def plain_colour(self) -> Colour:
+        return self.fill
 
     def paint(self, grid: Grid) -> Painted:
         return self.fill, grid.polygon(self.outline.turned())

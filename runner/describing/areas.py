@@ -1,6 +1,5 @@
 """An attempt's interest areas, from the scenes that its refreshes showed."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +13,7 @@ from ...hardware.scene.shapes import Item, Picture, Scene
 from ..engine.trial import Trial
 from ..hooks.base import Watcher
 from ..language.paradigm import CheckedPhase, Paradigm
-from .arrangement import around
+from .arrangement import around, by_copy
 from .description import inputs
 
 
@@ -33,7 +32,7 @@ class AreaLog(Watcher):
 
     def __init__(self, paradigm: Paradigm, phase: CheckedPhase) -> None:
         stimuli, formulas = paradigm.spec.stimuli, phase.names.formulas
-        self._copied = {name for name, stimulus in stimuli.items() if stimulus.copies}
+        self._paradigm = paradigm
         # What sits wherever the eye is would take every fixation.
         self._at_gaze = {name for name, each in stimuli.items() if "gaze" in inputs([*each.at.names], formulas)}
         self._scene: Scene | None = None
@@ -44,7 +43,8 @@ class AreaLog(Watcher):
         if (scene := trial.scene()) is self._scene:
             return
         self._scene, before, self._shown = scene, self._shown, {}
-        for name, items in self._by_area(scene).items():
+        fixed = (item for item in scene.items if item.name.partition(".")[0] not in self._at_gaze)
+        for name, items in by_copy(fixed, self._paradigm).items():
             if name in before and _looks(before[name].items) == _looks(items):
                 self._shown[name] = before.pop(name)
             else:
@@ -60,20 +60,17 @@ class AreaLog(Watcher):
         for stay in self._stays:
             for area in _areas_of(stay, named):
                 place = latest.get(key := (area.source, area.kind, area.area))
-                if place is not None and rows[place].end == area.start and rows[place][:8] == area[:8]:
+                if place is not None and _goes_on(rows[place], area):
                     rows[place] = rows[place]._replace(end=area.end)
                 else:
                     latest[key] = len(rows)
                     rows.append(area)
         return rows
 
-    def _by_area(self, scene: Scene) -> dict[str, list[Item]]:
-        groups: dict[str, list[Item]] = defaultdict(list)
-        for item in scene.items:
-            stimulus, _, rest = item.name.partition(".")
-            if stimulus not in self._at_gaze:
-                groups[f"{stimulus}.{rest.partition('.')[0]}" if stimulus in self._copied else stimulus].append(item)
-        return groups
+
+def _goes_on(before: Area, after: Area) -> bool:
+    """Whether it was shown without a break, with the same words in the same place."""
+    return before.end == after.start and before._replace(start=after.start, end=after.end) == after
 
 
 def _looks(items: list[Item]) -> list[object]:
@@ -84,7 +81,7 @@ def _areas_of(stay: _Stay, named: Callable[[Picture], str]) -> Iterator[Area]:
     whole = around(stay.name, stay.items)
     area = _area(stay.name, stay.name, "stimulus", whole, whole.shape.outline)
     picture = named(whole.shape) if isinstance(whole.shape, Picture) and not whole.rotation else ""
-    fill = getattr(whole.shape, "fill", None) if whole.opacity else None
+    fill = whole.shape.plain_colour if whole.opacity else None
     source = stay.name.partition(".")[0]
     yield area._replace(start=stay.start, end=stay.end, source=source, picture=picture, colour=fill.hex if fill else "")
     for item in stay.items:

@@ -29,7 +29,7 @@ def arrange(scope: Scope, stage: Stage, timing: Timing) -> Arrangement:
     stimuli, placements = scope.paradigm.spec.stimuli, []
     for name in _used(scope):
         if stimuli[name].rank < RESULT:
-            placements += _placements(name, stage.items(name), has_copies=bool(stimuli[name].copies))
+            placements += _placements(stage.items(name), scope)
         else:
             placements += _foreseen(name, scope, stage)
     return Arrangement.of(placements, list(_limits(scope, timing.patience)))
@@ -93,7 +93,7 @@ def _foreseen(name: str, scope: Scope, stage: Stage) -> list[Placement]:
         then.result = lambda result: (0.0 if "." in result else elapsed) if _is_a_time(result) else None
         if is_whole:
             try:
-                return _placements(name, stage.items_in(then, name), has_copies=bool(stimulus.copies))
+                return _placements(stage.items_in(then, name), scope)
             except Mistake:  # The run will report it. Its place may be known all the same.
                 pass
         try:
@@ -114,11 +114,18 @@ def _foreseen(name: str, scope: Scope, stage: Stage) -> list[Placement]:
     return placements
 
 
-def _placements(name: str, items: Iterable[Item], *, has_copies: bool) -> list[Placement]:
-    parts: dict[str, list[Item]] = {}
+def _placements(items: Iterable[Item], scope: Scope) -> list[Placement]:
+    return [_placement(name, around(name, parts)) for name, parts in by_copy(items, scope.paradigm).items()]
+
+
+def by_copy(items: Iterable[Item], paradigm: Paradigm) -> dict[str, list[Item]]:
+    """The items of each stimulus, under its name. Where it has copies, those of each copy, as `NAME.0`."""
+    groups: dict[str, list[Item]] = {}
     for item in items:
-        parts.setdefault(".".join(item.name.split(".")[:2]) if has_copies else name, []).append(item)
-    return [_placement(copy, around(copy, its_parts)) for copy, its_parts in parts.items()]
+        stimulus, *within = item.name.split(".")
+        has_copies = stimulus in paradigm.spec.stimuli and paradigm.spec.stimuli[stimulus].copies
+        groups.setdefault(f"{stimulus}.{within[0]}" if has_copies else stimulus, []).append(item)
+    return groups
 
 
 def around(name: str, parts: list[Item]) -> Item:
