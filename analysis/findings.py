@@ -1,7 +1,7 @@
 """A result as a sentence, which stays true when there is no effect, the opposite one, or too little to test."""
 
 from math import atanh, isnan, nan, sqrt, tanh
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,8 @@ from scipy import special
 from .stats import t_test
 
 ALPHA = 0.05
+
+Errors = TypeVar("Errors")
 
 
 class Estimate(NamedTuple):
@@ -69,8 +71,13 @@ def difference_of(first: ArrayLike, second: ArrayLike) -> Estimate:
     return from_t(tests[0]["mean"] - tests[1]["mean"], sqrt(sum(variances)), sum(variances) ** 2 / (spread or nan))
 
 
+def margin_of(error: Errors, df: ArrayLike) -> Errors:
+    """Half of the 95% interval around an estimate with this standard error."""
+    return special.stdtrit(df, 0.975) * error
+
+
 def from_t(value: float, error: float, df: float) -> Estimate:
-    margin = float(special.stdtrit(df, 0.975)) * error
+    margin = float(margin_of(error, df))
     return Estimate(float(value), value - margin, value + margin)
 
 
@@ -90,7 +97,8 @@ def p_in_words(p: float, name: str = "p") -> str:
 def rounded(value: float, digits: int | None = None) -> str:
     """To so many decimals, or else to three figures without an exponent."""
     if digits is None:
-        digits = int(np.clip(2 - np.floor(np.log10(abs(value))), 0, 6)) if 1e-6 < abs(value) < np.inf else 0
+        size = abs(float(f"{value:.3g}"))  # 9.999 has the decimals of 10.
+        digits = int(np.clip(2 - np.floor(np.log10(size)), 0, 6)) if 1e-6 < size < np.inf else 0
     return f"{value:z.{digits}f}"
 
 

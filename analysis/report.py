@@ -57,8 +57,9 @@ class Report:
     def section(self, heading: str) -> None:
         self.parts.append({"kind": "section", "text": heading})
 
-    def text(self, paragraph: str) -> None:
-        self.parts.append({"kind": "text", "text": paragraph})
+    def text(self, paragraph: str, *, lead: str = "") -> None:
+        """`lead` is a heading that runs into the paragraph."""
+        self.parts.append({"kind": "text", "text": f"{lead} {paragraph}" if lead else paragraph, "lead": lead})
 
     def finding(self, sentence: str) -> None:
         """A main result in words. The page opens with these."""

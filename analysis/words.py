@@ -1,9 +1,30 @@
 """Wording that messages and reports share."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 LONGEST_WORD = 100
+_OF_AN_AREA = {
+    "fixation_count": "number of fixations on",
+    "dwell": "dwell time on",
+    "dwell_share": "share of dwell time on",
+    "first_fixation": "first fixation duration on",
+    "single_fixation": "single fixation duration on",
+    "gaze_duration": "gaze duration on",
+    "go_past": "go-past time on",
+    "selective_go_past": "selective go-past time on",
+    "second_pass": "second-pass time on",
+    "skipped": "skipping of",
+    "fixated": "fixation of",
+    "visit_count": "number of visits to",
+    "time_to_first_fixation": "time to first fixation on",
+    "regressed": "regression from",
+    "regressions_in": "number of regressions into",
+    "regressions_out": "number of regressions out of",
+    "transitions_in": "number of transitions into",
+    "transitions_out": "number of transitions out of",
+}
 
 
 def count(number: float, noun: str) -> str:
@@ -27,8 +48,19 @@ def spaced(name: str) -> str:
 
 def measure_in_words(name: str) -> str:
     """An area's measure, or a moment of a sound, has its owner before a dot."""
-    owner, _, measure = spaced(name).rpartition(".")
-    return f"{measure} ({owner.replace('.', ' ')})" if owner else measure
+    if not (parts := re.fullmatch(r"(.+)\.([a-z]\w*)", name)):
+        return spaced(name)
+    owner, measure = spaced(parts[1]).replace(".", " "), parts[2]
+    return f"{_OF_AN_AREA[measure]} {owner}" if measure in _OF_AN_AREA else f"{spaced(measure)} of {owner}"
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """As a list in words, which ends with how many more there are."""
+    return listed([*items[:most], *[f"{len(items) - most} more"] * (len(items) > most)])
 
 
 def level_name(level: Any) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from ..sessions.description import Description, Exit, Phase
 from ..sessions.reader import Session
 from .areas import Areas, rows_of
 from .choices import Choices
@@ -14,6 +15,7 @@ from .scans import Scans, cut_to
 
 DISPLAYS, DISPLAY_FIXATIONS = "displays", "display_fixations"
 MOST_TRIALS = 10  # Of one display in one session, since a model need not detect events for anything else.
+LONGEST_FEEDBACK = 3000  # ms
 
 
 def display_tables(session: Session, most: int) -> dict[str, pd.DataFrame]:
@@ -21,9 +23,8 @@ def display_tables(session: Session, most: int) -> dict[str, pd.DataFrame]:
     valid = [row["attempt"] for row in session.attempts if row["valid"] and not row["practice"]]
     # Areas that were not stored come from a replay, which takes long.
     part = session.only(valid if "areas" in session.meta["streams"] else valid[:MOST_TRIALS])
-    if not most or part.areas.empty:
+    if not most or (table := _without_asides(part)).empty:
         return {}
-    table = part.areas
     areas, pictures = Areas.of(table), table["picture"].to_numpy(object)
     showings = defaultdict[int, dict[int, tuple[np.ndarray, float, float]]](dict)
     for attempt, rows in table.groupby("attempt").indices.items():
@@ -50,12 +51,46 @@ def display_tables(session: Session, most: int) -> dict[str, pd.DataFrame]:
     return {name: each.assign(folder=session.path.name).reset_index(drop=True) for name, each in tables.items()}
 
 
+def _without_asides(session: Session) -> pd.DataFrame:
+    """Its areas, but for forms and feedback: where gaze was on those is not what the study is about."""
+    table, description = session.areas, session.description
+    asides = {name: _asides(description.owner(name), phase) for name, phase in description.phases.items()}
+    if table.empty or not any(asides.values()):
+        return table
+    of_attempt = {row["attempt"]: asides.get(row.get("phase", ""), {}) for row in session.attempts}
+    rows = zip(table["attempt"], table["source"], table["end"] - table["start"])
+    return table[np.array([time > of_attempt[attempt].get(name.partition(".")[0], -1) for attempt, name, time in rows])]
+
+
+def _asides(description: Description, phase: Phase) -> dict[str, float]:
+    """For each, the longest time on the screen in which it is one.
+
+    Feedback is a text that is worded from the trial's results, or a brief one that only follows its last response.
+    """
+    states = list(phase.states.values())
+    responses = [place for place, state in enumerate(states) if any(map(_is_response, state.exits))]
+    before = {name for state in states[: max(responses, default=len(states)) + 1] for name in state.show}
+    results = {name for name, column in phase.columns.items() if column.origin == "record"} | set(phase.states)
+    asides = {}
+    for name, stimulus in description.stimuli.items():
+        tells_result = any(used.partition(".")[0] in results and not used.endswith(".start") for used in stimulus.uses)
+        if stimulus.type in ("form", "entry") or (stimulus.type == "text" and tells_result):
+            asides[name] = np.inf
+        elif stimulus.type == "text" and name not in before:
+            asides[name] = LONGEST_FEEDBACK
+    return asides
+
+
+def _is_response(exit: Exit) -> bool:
+    return not exit.fail and exit.event not in ("time", "gaze")
+
+
 def _main_display(areas: Areas, pictures: np.ndarray) -> tuple[np.ndarray, float, float]:
     """A row for each area that was on with the picture or text shown longest, and from when to when that was.
 
-    Without either, it is the whole trial. What moves is given where it began.
+    Without either, it is all of them. What moves is given where it began.
     """
-    start, end = -np.inf, np.inf
+    start, end = areas.start.min(), areas.end.max()
     if (is_rich := areas.is_part | (pictures != "")).any():
         main = np.flatnonzero(is_rich)[np.argmax((areas.end - areas.start)[is_rich])]
         own = areas.identity == areas.identity[main]

@@ -101,10 +101,10 @@ class Checklist:
         overruled = total["validations_overruled"]
         kept = f" The operator kept {overruled:.0f} that had failed." if overruled else ""
         failed = f", of which {total['drift_checks_failed']:.0f} failed" * all(sessions["sync"])
+        checks = count(total["drift_checks"], "drift check") + failed if total["drift_checks"] else "no drift check"
         return (
             f"Trials ran under {total['validations_used']:.0f} of {count(total['validations'], 'validation')}, with a "
-            f"mean error of {_spread(sessions, 'validation_error', 'deg')}.{kept} The record has "
-            f"{count(total['drift_checks'], 'drift check')}{failed}."
+            f"mean error of {_spread(sessions, 'validation_error', 'deg')}.{kept} The record has {checks}."
         )
 
     def _precision(self) -> str:

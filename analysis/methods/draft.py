@@ -76,7 +76,7 @@ def add_methods(
     report.notice(f"A draft from what was recorded. It has {count(gaps, 'gap')} for you to fill, marked GAP.")
     for heading in _HEADINGS:
         for number, text in enumerate(text for own, text in paragraphs if own == heading and text):
-            report.text(text if number else f"{heading}. {text}")
+            report.text(text, lead="" if number else f"{heading}.")
     report.section("Reporting checklist")
     rows = [(code, item.topic, item.status, item.text) for code, item in items.items()]
     report.table(

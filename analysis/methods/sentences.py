@@ -27,7 +27,3 @@ def join(*sentences: str) -> str:
 def span(values: Iterable[float], style: str = ",") -> str:
     """From the least to the most, or one number if they read the same."""
     return " to ".join(dict.fromkeys(format(pick(values), style) for pick in (min, max)))
-
-
-def upper_first(text: str) -> str:
-    return text[:1].upper() + text[1:]

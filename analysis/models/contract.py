@@ -77,6 +77,8 @@ class Model(BaseModel):
     """The factors that it compares itself, or pools on purpose. The study is also fitted by each other one."""
     intended_exclusions: ClassVar[tuple[str, ...]] = ()
     """The reasons among its verdicts that are no loss, such as a condition that is run but never analysed."""
+    estimate_units: ClassVar[Mapping[str, str]] = {}
+    """Of the estimates that `summarise` returns. A name may go on after a comma."""
     effects: ClassVar[Mapping[str, float]] = {}
     """What `oculab power` can vary, with the default sizes."""
     spreads: ClassVar[Mapping[str, float]] = {}

@@ -29,8 +29,9 @@ from ..study.ledger import REAL_SOURCES
 from ..study.register import registered_runs
 from ..study.selection import select_sessions, usable
 from ..user_code import UserCodeError, naming_mistakes
-from ..words import count, level_name, listed
+from ..words import count, listed
 from .accounting import ATTEMPT, fates, losses
+from .answers import add_answers
 from .battery import WHOLE, begun, changes_for, compares_phases, link_parts, measure_own_phases
 from .cache import ResultStamp, SessionCache
 from .measuring import measure_session
@@ -357,12 +358,10 @@ def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report
     if attempts["valid"].any():
         main.model.summarise(main.tables, report, other.tables if other else None)
         for factor in main.splits:
-            column = main.description.columns.get(factor)
-            report_parts(
-                main.model, main.tables, report, factor, list(map(level_name, column.levels if column else ()))
-            )
+            report_parts(main.model, main.tables, report, factor, main.description.columns.get(factor))
     elif not main.stated.included:
         report.finding("There is no result, as no attempt was valid.")
+    add_answers(report, attempts, main.stated)
     left_out = [*found.left_out.values(), *["as unusable"] * len(found.skipped)]
     sessions = [replace(each, known_damage=main.damage_of(each.path)) for each in found.sessions]
     sessions = [each.part(main.label) for each in sessions] if main.label else sessions

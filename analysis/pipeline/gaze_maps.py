@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Ellipse, Patch, Polygon, Rectangle
@@ -20,7 +22,7 @@ from ..words import count
 WIDTH, TALLEST, TITLE = 9.0, 3.4, 0.3  # inches
 MARGIN = 1.5  # deg around the areas
 BLUR, BLUR_ON_WORDS = 0.7, 0.3  # SDs in deg
-CELLS = 160, 160  # Across and up a heat map.
+CELLS_AN_INCH = 50  # Of a heat map.
 LARGEST_PICTURE = 800  # pixels on a side
 PATH_COLOUR = "#8c510a"  # It stands for nothing else in any report.
 
@@ -31,12 +33,13 @@ def add_gaze_maps(report: Report, tables: Mapping[str, pd.DataFrame], sessions: 
         return
     folders = {session.path.name: session for session in sessions}
     trials = fixations.drop_duplicates(["folder", "attempt"])["display"].value_counts(sort=False).sort_index()
+    has_lines = bool((tables[DISPLAYS]["line"] > 0).any())
     report.section("Scan paths and heat maps")
     report.text(
-        f"Each display has one trial's fixations, sized by duration, with a cross on the first. With it is the time "
-        f"spent at each place, in up to {MOST_TRIALS} valid trials a session. In a passage, the path is as measured, "
-        "and the heat map has each fixation on its line. What moves is drawn where it began. "
-        "`--set displays=N` draws more displays."
+        "A scan path has one trial's fixations, sized by duration, with a cross on the first. A heat map is darker "
+        f"where more time was spent, in up to {MOST_TRIALS} valid trials a session. "
+        + "In a passage, the path is as measured, and the heat map has each fixation on its line. " * has_lines
+        + "What moves is drawn where it began. `--set displays=N` draws more displays."
     )
     for number, display in enumerate(trials.sort_values(ascending=False, kind="stable").index[:most], start=1):
         own = fixations[fixations["display"] == display]
@@ -50,8 +53,8 @@ def add_gaze_maps(report: Report, tables: Mapping[str, pd.DataFrame], sessions: 
         )
         path = own[(own["folder"] == folder) & (own["attempt"] == attempt)]
         titles = (
-            f"{folder}, attempt {attempt}",
-            f"{count(trials[display], 'trial')}, {count(own['folder'].nunique(), 'session')}",
+            f"Scan path: {folder}, attempt {attempt}",
+            f"Time spent: {count(trials[display], 'trial')}, {count(own['folder'].nunique(), 'session')}",
         )
         _draw(report, f"Display {number}", titles, areas, folders[folder], path, own)
 
@@ -93,18 +96,11 @@ def _draw(
         panels[0].scatter(path["x"], path["y"], path["duration"].clip(0, 1500) / 6, PATH_COLOUR, alpha=0.4, zorder=4)
         panels[0].plot(path["x"].iloc[0], path["y"].iloc[0], "k+", markersize=10, zorder=5)
         blur = BLUR_ON_WORDS if len(words) else BLUR
-        heat = heat_map(fixations["x"], fixations["line_y"], fixations["duration"], view, blur, CELLS)
-        opacity = 0.75 * np.sqrt(heat)
-        panels[1].imshow(
-            heat,
-            "YlOrRd",
-            alpha=opacity,
-            extent=view,
-            origin="lower",
-            aspect="auto",
-            zorder=2,
-            interpolation="bilinear",
-        )
+        cells = ceil(CELLS_AN_INCH * scale * (right - left)), ceil(CELLS_AN_INCH * scale * (top - bottom))
+        heat = heat_map(fixations["x"], fixations["line_y"], fixations["duration"], view, blur, cells)
+        # As pixels that the file takes unchanged: to enlarge them to 300 dpi took most of the drawing's time.
+        pixels = colormaps["YlOrRd"](heat, 0.75 * np.sqrt(heat), bytes=True)
+        panels[1].imshow(pixels, extent=view, origin="lower", aspect="auto", zorder=2, interpolation="none")
 
 
 def _draw_display(axes: Axes, areas: pd.DataFrame, pictures: Mapping[str, np.ndarray], scale: float) -> None:

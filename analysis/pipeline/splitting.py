@@ -10,9 +10,10 @@ from ..errors import DataError
 from ..findings import ALPHA, Estimate, difference_of, mean_of, p_in_words
 from ..models.contract import Model, Tables
 from ..report import GREY, Report
+from ..sessions.description import Column
 from ..sessions.reader import Session
 from ..stats import holm, t_test, welch_test
-from ..words import count, level_name
+from ..words import count, level_name, spaced
 
 Data = TypeVar("Data")
 
@@ -45,16 +46,25 @@ def _lacks_factor(session: Session, trials: pd.DataFrame, factor: str) -> pd.Ser
     return trials.reindex(columns=["phase"])["phase"].isin(without if len(without) < len(phases) else [])
 
 
-def report_parts(model: Model, tables: Tables, report: Report, factor: str, order: list[str]) -> None:
-    """Add a section for each level, in this order, and write each of the model's tables as `NAME_by_FACTOR`."""
+def report_parts(model: Model, tables: Tables, report: Report, factor: str, column: Column | None) -> None:
+    """Add a section for each level, in the column's order, and write each of the model's tables as `NAME_by_FACTOR`."""
+    order, unit = (list(map(level_name, column.levels)), column.unit) if column else ([], "")
+    units = {**model.estimate_units, factor: unit}
     parts = {level: model.complete_part(part, tables) for level, part in _parts(tables, factor, order)}
-    report_levels(report, factor, parts, lambda part, its_report: model.summarise(part, its_report, None))
+    report_levels(report, factor, parts, lambda part, its_report: model.summarise(part, its_report, None), units)
 
 
 def report_levels(
-    report: Report, factor: str, levels: Mapping[str, Data], summarise: Callable[[Data, Report], pd.DataFrame | None]
+    report: Report,
+    factor: str,
+    levels: Mapping[str, Data],
+    summarise: Callable[[Data, Report], pd.DataFrame | None],
+    units: Mapping[str, str] | None = None,
 ) -> None:
-    """The same for any data. `summarise` reports on one level's, and may return each participant's estimates."""
+    """The same for any data. `summarise` reports on one level's, and may return each participant's estimates.
+
+    `units` has those of the factor and the estimates.
+    """
     parts, estimates = dict[str, Report](), dict[str, pd.DataFrame]()
     for level, data in levels.items():
         part = parts[level] = Report(level)
@@ -69,10 +79,10 @@ def report_levels(
     report.text(f"The results above pool the levels of {factor}. Here each is fitted on its own: {', '.join(parts)}.")
     if len(estimates) > 1:
         caption = "Each participant's estimates, compared between the levels; p_holm is corrected for all rows"
-        differences = _differences(estimates)
+        differences = _differences(estimates, units or {})
         report.finding(_verdict(factor, differences))
         report.table(f"differences_by_{factor}", differences, caption)
-        _draw(report, factor, estimates)
+        _draw(report, factor, estimates, units or {})
     report.include(parts, factor)
 
 
@@ -89,7 +99,15 @@ def _rows_of(stack: pd.DataFrame, factor: str, level: str) -> pd.DataFrame:
     return stack[own].drop(columns=_PART).reset_index(drop=True)
 
 
-def _differences(estimates: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _unit(name: str, units: Mapping[str, str]) -> str:
+    return units.get(name.partition(",")[0], "")
+
+
+def _label(name: str, units: Mapping[str, str]) -> str:
+    return spaced(name) + (f" ({unit})" if (unit := _unit(name, units)) else "")
+
+
+def _differences(estimates: dict[str, pd.DataFrame], units: Mapping[str, str]) -> pd.DataFrame:
     rows = []
     for (first, before), (second, after) in combinations(estimates.items(), 2):
         is_within = bool(len(before.index.intersection(after.index)))
@@ -99,12 +117,12 @@ def _differences(estimates: dict[str, pd.DataFrame]) -> pd.DataFrame:
             size = mean_of(after[name] - before[name]) if is_within else difference_of(after[name], before[name])
             rows.append({"estimate": name, **row, "low": size.low, "high": size.high})
     table = pd.DataFrame(rows)
-    return table.assign(p_holm=holm(table["p"]))
+    return table.assign(p_holm=holm(table["p"]), unit=[_unit(name, units) for name in table["estimate"]])
 
 
 def _verdict(factor: str, differences: pd.DataFrame) -> str:
     tested = differences.dropna(subset="p_holm").sort_values("p_holm", kind="stable")
-    pooled = f"These results pool the levels of {factor}."
+    pooled = f"These results pool the levels of {spaced(factor)}."
     if tested.empty:
         return f"{pooled} It cannot be tested whether those differ."
     found, family = tested[tested["p_holm"] < ALPHA], f"Holm's correction for {count(len(tested), 'comparison')}"
@@ -112,15 +130,15 @@ def _verdict(factor: str, differences: pd.DataFrame) -> str:
         least = p_in_words(tested["p_holm"].min(), "least p")
         return f"{pooled} No evidence that those differ ({least}, with {family})."
     said = [
-        f"{row['estimate']}, {row['test']} = "
-        + Estimate(row["mean"], row["low"], row["high"]).said("", p_in_words(row["p_holm"]))
+        f"{spaced(row['estimate'])}, {row['test']} = "
+        + Estimate(row["mean"], row["low"], row["high"]).said(row["unit"], p_in_words(row["p_holm"]))
         for row in found.head(MOST_STATED).to_dict("records")
     ]
     said += [f"and {len(found) - MOST_STATED} more"] * (len(found) > MOST_STATED)
     return f"{pooled} Those differ, with {family}: {'; '.join(said)}."
 
 
-def _draw(report: Report, factor: str, estimates: dict[str, pd.DataFrame]) -> None:
+def _draw(report: Report, factor: str, estimates: dict[str, pd.DataFrame], units: Mapping[str, str]) -> None:
     table = pd.concat(estimates, axis=1).swaplevel(axis=1).astype(float).dropna(axis=1, how="all")
     if not (names := list(table.columns.unique(0))[:MOST_DRAWN]):
         return
@@ -129,7 +147,9 @@ def _draw(report: Report, factor: str, estimates: dict[str, pd.DataFrame]) -> No
     with report.figure(caption, max(2.25 * columns, 4), 2.1 * rows + 0.3) as figure:
         for place, name in enumerate(names):
             values, levels = table[name].reindex(columns=list(estimates)), range(len(estimates))
-            axes = figure.add_subplot(rows, columns, place + 1, xlabel=factor, ylabel=name)
+            axes = figure.add_subplot(
+                rows, columns, place + 1, xlabel=_label(factor, units), ylabel=_label(name, units)
+            )
             axes.plot(levels, values.to_numpy().T, ".-", color=GREY, alpha=0.4, linewidth=0.6)
             axes.errorbar(levels, values.mean(), values.sem(), fmt="o", color="black")
             axes.set_xticks(levels, list(estimates), rotation=90 * (len("".join(estimates)) > 16))

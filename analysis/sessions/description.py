@@ -14,6 +14,7 @@ from ..words import suggestion
 MAIN_PHASE = "main"
 MOST_LEVELS = 12  # A column of a trial list with more levels than this names items, not conditions.
 CHANGE_LAG, FALSE_CHANGE = "change_lag", "false_change"  # What a state with a boundary records, after its name.
+BETWEEN_CHOICES = "; "  # In the answer to a question that takes several.
 ITEM_NAMES = ("item", "items", "item_id", "item_no", "item_number")
 
 Origin = Literal[
@@ -44,6 +45,8 @@ class Column(_Part):
     origin: Origin
     """The key of the paradigm under which it stands."""
     unit: str = ""
+    words: str = ""
+    """What the paradigm's `describe` calls it."""
     levels: list[Any] = []
     """Its values in the paradigm's order, as far as the paradigm lists them."""
     formula: str = ""
@@ -79,6 +82,13 @@ class State(_Part):
     exits: list[Exit] = []
 
 
+class Question(_Part):
+    ask: str
+    """Its wording, as written."""
+    type: str
+    choices: list[str] = []
+
+
 class Stimulus(_Part):
     type: str
     moves: bool = False
@@ -89,6 +99,8 @@ class Stimulus(_Part):
     """Of a text."""
     moments: list[str] = []
     """Of a sound or a video. Each is a message, `NAME.MOMENT`."""
+    questions: dict[str, Question] = {}
+    """Of a form, by their columns."""
 
 
 class Staircase(_Part):
@@ -187,6 +199,13 @@ class Description(_Part):
     def units(self) -> dict[str, str]:
         lags = {f"{state}_{CHANGE_LAG}": "ms" for state in self.boundaries}
         return lags | {name: column.unit for name, column in self.columns.items() if column.unit}
+
+    def is_questionnaire(self, phase: str) -> bool:
+        """Whether this phase only puts a form's questions, and varies nothing."""
+        own, stimuli = self.phase(phase), self.owner(phase).stimuli
+        shown = [stimuli[name] for state in own.states.values() for name in state.show if name in stimuli]
+        is_plain = all(each.questions or each.type == "text" for each in shown) and not (own.factors or own.items)
+        return is_plain and any(each.questions for each in shown)
 
     def moment_fault(self, moment: str) -> str | None:
         """Why this cannot be a moment of its sounds, where it is meant as one."""

@@ -79,7 +79,11 @@ analysis: {factors: [task, fixation]}
 
 describe:
   task: Participants looked as fast as they could toward a dot (prosaccade) or away from it (antisaccade).
-  values: {fixation: fixation condition, side: side of the dot, task_order: order of the tasks}
-  levels: {task: {pro: prosaccade, anti: antisaccade}, side: {-1: left, 1: right}}
+  values: {fixation: fixation condition, side: side of the dot, task_order: order of the tasks,
+           correct_latency: latency of correct saccades}
+  levels:
+    task: {pro: prosaccade, anti: antisaccade}
+    task_order: {pro: prosaccade, anti: antisaccade}
+    side: {-1: left, 1: right}
   states: {fixate: fixation check, hold: foreperiod, gap: gap period, go: target display, flight: saccade, land: last display}
   stimuli: {cross: fixation cross, late_cross: remaining cross}

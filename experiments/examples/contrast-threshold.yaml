@@ -65,7 +65,7 @@ observer:
   answer: lean
   strength: contrast / (0.03 if frequency == 1 cpd else 0.06)
 
-analysis: {factors: [frequency]}
+analysis: {factors: [frequency], displays: 0}
 
 describe:
   task: Participants held fixation and reported which way the stripes of a brief peripheral patch leaned.

@@ -53,10 +53,10 @@ trial:
       - {after: 600 ms}
 
 record:
+  final_position: side * x(correct.gaze)
   latency: go.latency
   step_delay: flight.start - go.start - go.latency   # From the saccade's onset to the step on the screen.
   gain: side * x(go.landing) / eccentricity
-  final_position: side * x(correct.gaze)
 
 analysis: {factors: [step]}
 

@@ -32,6 +32,6 @@ record:
 
 describe:
   task: Participants explored a picture through a window that followed their gaze.
-  values: {window: size of the window}
+  values: {window: size of the window, share_left: share of time on the left half}
   states: {fixate: fixation check, view: viewing period}
   stimuli: {cross: fixation cross, photo: scene, peephole: aperture}

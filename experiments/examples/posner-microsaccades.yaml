@@ -65,6 +65,7 @@ observer:
 analysis:
   factors: [validity]
   measures: [response_time]
+  displays: 0
   time_courses:
     rate:
       signal: microsaccade_rate

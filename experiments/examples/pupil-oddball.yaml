@@ -39,6 +39,8 @@ observer:
 
 analysis:
   factors: [kind]
+  measures: [growth]
+  displays: 0   # Gaze stays on the cross, so there is no scan path to draw.
   time_courses:
     dilation:
       signal: pupil
@@ -49,5 +51,5 @@ analysis:
 
 describe:
   task: Participants held fixation and counted the rare tones in a series.
-  values: {kind: kind of tone}
+  values: {kind: kind of tone, growth: relative growth of the pupil}
   states: {baseline: baseline, tone: tone period, listen: listening period}

@@ -61,6 +61,6 @@ analysis:
 
 describe:
   task: Participants searched an array of letters, and reported whether the target was among them.
-  values: {turns: orientation of each letter}
+  values: {target: target presence, turns: orientation of each letter}
   states: {fixate: fixation check, search: search period}
   stimuli: {letters: search array, around: set of interest areas}

@@ -13,11 +13,13 @@ from ..language.design_keys import IS_FILLER, LIST_NUMBER
 from ..language.exit import Exit
 from ..language.expression import LIVE, Expression
 from ..language.fields import expressions
+from ..language.forms import Form
 from ..language.kinds import Mistake
 from ..language.paradigm import CheckedPhase, Paradigm
 from ..language.scope import Scope, columns, packed
 from ..language.stimulus import Stimulus
 from ..language.structure import destination
+from ..language.terms import QUOTED
 from ..language.uses import inputs
 from ..language.vocabulary import BUILTINS
 from .wording import calibration_rules
@@ -44,6 +46,7 @@ def describe(paradigm: Paradigm) -> Description:
                 uses=_names(stimulus),
                 regions=list(stimulus.region_names),
                 moments=stimulus.moment_names,
+                questions=_questions(paradigm, stimulus),
             )
             for name, stimulus in spec.stimuli.items()
         },
@@ -148,6 +151,7 @@ def _columns(paradigm: Paradigm, phase: CheckedPhase) -> Iterator[tuple[str, Col
                     Column(
                         origin=origin,
                         unit=unit_name(kind.unit) if kind.unit else "",
+                        words=_called(paradigm, name) if column == phase.names.column(name) else "",
                         levels=list(dict.fromkeys(listed)),
                         formula=str(definition.raw) if isinstance(definition, Expression) else "",
                         uses=[used for used in uses[1:] if used in formulas or used in phase.names.kinds],
@@ -155,6 +159,21 @@ def _columns(paradigm: Paradigm, phase: CheckedPhase) -> Iterator[tuple[str, Col
                         is_direction=any(_TURNS.search(str(getattr(formulas.get(used), "raw", ""))) for used in uses),
                     ),
                 )
+
+
+def _called(paradigm: Paradigm, name: str) -> str:
+    """Words that quote a parameter suit only the methods draft, which fills it in."""
+    words = paradigm.spec.describe.values.get(name, "") if paradigm.spec.describe else ""
+    return "" if QUOTED.search(words) else words
+
+
+def _questions(paradigm: Paradigm, stimulus: Stimulus) -> dict[str, described.Question]:
+    return {
+        paradigm.frame.names.column(name): described.Question(
+            ask=str(each.ask.raw), type=each.type, choices=each.choices
+        )
+        for name, each in (stimulus.questions if isinstance(stimulus, Form) else {}).items()
+    }
 
 
 def _listed(name: str, definition: Any, origin: Origin, scope: Scope) -> list[Any]:

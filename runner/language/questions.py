@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from ...analysis.sessions.description import BETWEEN_CHOICES
 from ...analysis.words import listed
 from ...hardware.settings import Settings
 from .fields import Template, given
@@ -15,7 +16,6 @@ from .typed import TYPED, spelt
 
 Answer = str | float | None
 MOST_OPTIONS, LONGEST_ANSWER = 30, 2000
-BETWEEN_CHOICES = "; "
 _NUMBER = re.compile(r"-?(\d{1,15}\.?\d*|\.\d+)", re.ASCII)
 
 

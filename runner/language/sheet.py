@@ -3,8 +3,9 @@
 import unicodedata
 from collections.abc import Mapping
 
+from ...analysis.sessions.description import BETWEEN_CHOICES
 from ...hardware.display import keys
-from .questions import BETWEEN_CHOICES, Answer, Question
+from .questions import Answer, Question
 
 _IN_NUMBERS = "0123456789.,-"
 

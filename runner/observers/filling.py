@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...analysis.sessions.description import BETWEEN_CHOICES
 from ...hardware.display import keys
 from ..language.kinds import Mistake
-from ..language.questions import BETWEEN_CHOICES, Question
+from ..language.questions import Question
 from ..language.typed import spelt
 
 SLIPS = 0.03  # The share of letters before which it types a wrong one, and rubs that out.

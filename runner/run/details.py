@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from ...analysis.sessions.description import BETWEEN_CHOICES
 from ...analysis.sessions.format import read_meta
 from ...analysis.study.ledger import read_ledger
 from ..errors import UserError, suggestion
 from ..language.paradigm import Paradigm
-from ..language.questions import BETWEEN_CHOICES, Answer, Question
+from ..language.questions import Answer, Question
 from ..language.scope import stream
 from ..language.typed import spelt
 from .enrol import has_trials

@@ -179,9 +179,12 @@ def test_each_model_words_its_rules_tests_and_departures(options, said):
 def test_the_general_analysis_names_only_the_tests_that_it_made():
     tests = pd.DataFrame({"measure": "target.first_fixation", "factor": ["set_size", "set_size * cue"]})
     said = make_model({}).statistics({"tests": tests.assign(method="mixed model", items=16, is_main=True)})
-    assert "“first fixation (target)”, the effects of set size and cue, and their interactions, were tested" in said
+    assert (
+        "“first fixation duration on target”, the effects of set size and cue, and their interactions, were tested"
+        in said
+    )
     assert "Participants and items were random" in said and "ANOVA" not in said and "cluster" not in said
-    assert "Holm's method across the tests of “first fixation (target)”." in said
+    assert "Holm's method across the 2 tests of “first fixation duration on target”." in said
     assert "no significance test" in make_model({}).statistics({})
 
 

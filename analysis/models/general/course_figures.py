@@ -11,13 +11,21 @@ from matplotlib.figure import Figure
 
 from ...measures.courses.course import Course
 from ...report import DASHES, GREY, Report
+from .columns import Columns
+from .course_words import moment_in_words, signal_in_words
 
 MOST_PANELS = 12
 _ACROSS = 3
 
 
 def plot_course(
-    report: Report, means: pd.DataFrame, factors: list[str], course: Course, unit: str, bars: Mapping[str, list[slice]]
+    report: Report,
+    means: pd.DataFrame,
+    factors: list[str],
+    course: Course,
+    unit: str,
+    bars: Mapping[str, list[slice]],
+    columns: Columns,
 ) -> None:
     """Lines are the areas, or else the first factor's levels. Further factors have panels.
 
@@ -28,12 +36,13 @@ def plot_course(
     over = "the trials of one participant" if means.participants.max() == 1 else "the participants' means"
     interval = "" if means.participants.max() == 2 else ", with its 95% interval"
     caption = f"The mean of {over} in bins of {course.bin:g} ms{interval}."
-    caption += " The baseline is shaded." * bool(course.baseline)
+    caption += " Each trial's mean over the shaded baseline is taken off." * bool(course.baseline)
     caption += " Bars mark the clusters with p < 0.05. Their ends are not tested." * bool(bars)
     panels = list(means.groupby(held)) if held else [((), means)]
     caption += f" These are the first {MOST_PANELS} of {len(panels)} conditions." * (len(panels) > MOST_PANELS)
     panels = panels[:MOST_PANELS]
-    colours = report.colours(lines, list(means[lines].unique()))
+    colours = _colours(report, lines, means[lines])
+    label = signal_in_words(course) + f" ({unit})" * bool(unit)
     across = 2 if len(panels) == 4 else min(len(panels), _ACROSS)
     heights = [2.8] * ceil(len(panels) / across) + [0.3 + 0.3 * len(bars)] * bool(bars)
     with report.figure(caption, 7.5 if across == 1 else 10, sum(heights) + 0.8) as figure:
@@ -42,22 +51,37 @@ def plot_course(
             axes = figure.add_subplot(grid[divmod(number, across)], sharey=first)
             first = first or axes
             _draw(axes, own, lines, colours, course)
-            axes.set_title(", ".join(f"{name} = {level}" for name, level in zip(held, levels)))
-            axes.set_ylabel((course.kind.label + f" ({unit})" * bool(unit)) * (number % across == 0))
+            axes.set_title(", ".join(columns.condition(dict(zip(held, levels)))))
+            axes.set_ylabel(label * (number % across == 0))
+        if first and course.signal == "looks" and not course.baseline:
+            _as_shares(first)
         if bars:
             _draw_bars(figure.add_subplot(grid[-1, :]), bars, course)
-        _legend(figure, lines, colours)
+        _legend(figure, columns.label(lines), colours)
 
 
 def plot_side_effects(report: Report, means: Mapping[str, pd.DataFrame], factor: str, course: Course) -> None:
     """`means` has a table like `plot_course`'s for each axis label, with the levels of `factor` in `condition`."""
     caption = "What may distort it, by condition: the share of each bin that was lost or repaired"
     with report.figure(f"{caption}{', and where gaze was' * (len(means) > 1)}.", 1.5 + 3 * len(means), 2.9) as figure:
-        colours = report.colours(factor, list(next(iter(means.values())).condition.unique()))
+        colours = _colours(report, factor, next(iter(means.values())).condition)
         for axes, (label, own) in zip(figure.subplots(1, len(means), squeeze=False)[0], means.items()):
             _draw(axes, own, "condition", colours, course)
             axes.set_ylabel(label)
+        _as_shares(figure.axes[0])
         _legend(figure, "", colours)
+
+
+def _colours(report: Report, factor: str, levels: pd.Series) -> Mapping[str, Any]:
+    """A single curve is black, as its colour would mean nothing."""
+    names = list(levels.unique())
+    return report.colours(factor, names) if names[1:] else dict.fromkeys(names, "black")
+
+
+def _as_shares(axes: Axes) -> None:
+    """An interval may reach beyond what a share can be."""
+    top = min(max(axes.get_ylim()[1], 0.1), 1.02)
+    axes.set_ylim(-0.02 * top, top)
 
 
 def _draw(axes: Axes, means: pd.DataFrame, lines: str, colours: Mapping[str, Any], course: Course) -> None:
@@ -69,7 +93,7 @@ def _draw(axes: Axes, means: pd.DataFrame, lines: str, colours: Mapping[str, Any
     if course.baseline:
         axes.axvspan(*course.baseline, color=GREY, alpha=0.1, linewidth=0)
     axes.axvline(0, color=GREY, linewidth=0.6)
-    axes.set(xlim=course.window, xlabel=f"ms from {course.moment}")
+    axes.set(xlim=course.window, xlabel=f"ms from {moment_in_words(course)}")
 
 
 def _draw_bars(axes: Axes, bars: Mapping[str, list[slice]], course: Course) -> None:

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ...errors import DataError
+from ...findings import ALPHA, margin_of
 from ...measures.courses.binning import GAZE, LOSS, TRIAL, VALUE, bin_columns, require_values, shortfalls
 from ...measures.courses.course import MOST_FACTORS, Course
 from ...report import Report, TooLittleData
@@ -19,7 +19,6 @@ from .columns import Columns
 from .course_figures import plot_course, plot_side_effects
 from .course_tests import departure_from_zero, effects_in_time
 from .course_words import Tested, effect_name, findings
-from .effects import ALPHA
 from .sample import Predictors
 from .spec import COURSE_TABLE, General
 
@@ -72,7 +71,7 @@ def _report_course(
     )
     curves = _Curves(course, table, design, list(design.columns.drop(TRIAL)))
     tests, unit = curves.tests(), table.unit[table.excluded == ""].iloc[0]
-    for sentence in findings(name, course, tests):
+    for sentence in findings(name, course, tests, columns):
         report.finding(sentence)
     if absent := sorted({who for _, test in tests for who in test.left_out}):
         report.notice(f"Some tests leave out {listed(absent)}, for an empty condition. `factors` can name fewer.")
@@ -81,7 +80,7 @@ def _report_course(
 
     about, values = curves.channel(VALUE)
     means = curves.group_means(about, values, ["area", *curves.factors])
-    plot_course(report, means, curves.factors, course, unit, _bars(course, tests))
+    plot_course(report, means, curves.factors, course, unit, _bars(course, tests), columns)
     report.data(f"{name}_course", means.assign(unit=unit))
     report.data(f"{name}_trials", pd.concat([about, values.round(5)], axis=1))
     if any(test.result for _, test in tests):
@@ -115,7 +114,7 @@ class _Curves:
             people.groupby(keys) if about.participant.nunique() > 1 else values.groupby([about[key] for key in keys])
         )
         mean, number = units.mean(), units.count().to_numpy()
-        margin = special.stdtrit(number - 1, 0.975) * units.sem().to_numpy()
+        margin = margin_of(units.sem().to_numpy(), number - 1)
         cells = mean.index.to_frame(index=False)
         columns = {
             "mean": mean,

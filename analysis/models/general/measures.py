@@ -89,22 +89,28 @@ def _columns(session: Session, from_gaze: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["name", "unit", "origin"])
 
 
-def _saccades(events: pd.DataFrame) -> pd.DataFrame:
+def _is_saccade(events: pd.DataFrame) -> np.ndarray:
     """Among the tracker's own events, each blink comes wrapped in one."""
-    saccades = events[events.kind == "saccade"]
-    return saccades[~saccades["holds_blink"]] if "holds_blink" in saccades else saccades
+    is_saccade = events["kind"].to_numpy() == "saccade"
+    return is_saccade & ~events["holds_blink"].to_numpy(bool) if "holds_blink" in events else is_saccade
 
 
 def _whole_trial(events: pd.DataFrame) -> dict[str, float]:
-    saccades, fixations = _saccades(events), events[events.kind == "fixation"]
-    is_tracked = not events.kind.isin(["blink", "lost"]).all()
-    values = len(saccades) if is_tracked else np.nan, saccades.amplitude.mean(), fixations.duration.mean()
-    return dict(zip(GAZE_MEASURES, values))
+    kinds = events["kind"].to_numpy()
+    amplitudes = events["amplitude"].to_numpy(float)[_is_saccade(events)]
+    durations = events["duration"].to_numpy(float)[kinds == "fixation"]
+    number = len(amplitudes) if set(kinds) - {"blink", "lost"} else np.nan
+    return dict(zip(GAZE_MEASURES, (number, _mean(amplitudes), _mean(durations))))
+
+
+def _mean(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
+    return known.mean() if len(known) else np.nan
 
 
 def _first_saccades(events: pd.DataFrame, states: pd.DataFrame, offset: pd.Series) -> dict[str, float]:
     """That of each state. The tracker's offset is taken off where it lands."""
-    saccades, row = _saccades(events), {}
+    saccades, row = events[_is_saccade(events)], {}
     for state, start, end in states[["state", "start", "end"]].to_numpy():
         found = saccades[saccades.start.between(start, end) & (saccades.amplitude > SMALLEST_RESPONSE)]
         for onset, amplitude, x, y in found[["start", "amplitude", "end_x", "end_y"]].to_numpy()[:1]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...clusters import PERMUTATIONS
+from ...findings import ALPHA
 from ...words import listed, measure_in_words, spaced
 from ..contract import Tables
-from .effects import ALPHA
 from .results import METHODS
 from .spec import General
 from .staircases import DISCARDED_REVERSALS
@@ -42,6 +42,8 @@ def statistics(model: General, results: Tables) -> str:
             f"2007), with up to {PERMUTATIONS:,} permutations. Any test between groups took the larger of that p and "
             "the p from a bootstrap within the groups."
         )
+    if "included" in results:
+        sentences.append("Each included paradigm was analysed on its own, as its own report describes.")
     return " ".join(dict.fromkeys(sentences)) or "Measures were summarised, and no significance test was made."
 
 
@@ -57,7 +59,10 @@ def _tests(table: pd.DataFrame) -> Iterator[str]:
         if "mixed" in str(method):
             items = " and items" * bool(pd.to_numeric(rows["items"]).gt(0).any())
             yield f"Participants{items} were random effects."
-    if len(table) > 1:
-        main = [f"“{measure_in_words(name)}”" for name in table["measure"][table["is_main"]].unique()]
-        rest = ", and separately across those of the other measures" * (not table["is_main"].all())
-        yield f"The p values were corrected by Holm's method across the tests of {listed(main)}{rest}."
+    main = listed([f"“{measure_in_words(name)}”" for name in table["measure"][table["is_main"]].unique()])
+    leading, others = table["is_main"].sum(), (~table["is_main"]).sum()
+    families = [f"across the {leading} tests of {main}"] * int(leading > 1)
+    rest = f"measures other than {main}" if leading == 1 else "other measures" if leading else "measures"
+    families += [f"across the {others} tests of the {rest}"] * int(others > 1)
+    if families:
+        yield f"The p values were corrected by Holm's method {', and separately '.join(families)}."

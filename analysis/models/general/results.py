@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import pandas as pd
 
+from ...findings import ALPHA
 from ...report import Report
 from ...stats import holm
 from ...words import count, listed
 from .columns import Columns
-from .effects import ALPHA, FEWEST_PARTICIPANTS, Findings, Row, find_effects
+from .effects import FEWEST_PARTICIPANTS, Findings, Row, find_effects
 from .opening import Results
 from .sample import Predictors
 
@@ -87,7 +88,8 @@ def tabulate_findings(report: Report, findings: Findings, prefix: str) -> None:
     table = pd.DataFrame(findings.tests)
     table = table.reindex(columns=[*_TESTS, *table.columns.difference(_TESTS, sort=False)])
     for used, rows in table.groupby("method", sort=False):
-        report.text(f"For {listed(list(rows.measure.unique()))}, the tests are from {METHODS[str(used)]}.")
+        which = "The tests" + f" of {listed(list(rows.measure.unique()))}" * (len(rows) < len(table))
+        report.text(f"{which} are from {METHODS[str(used)]}.")
     caption = (
         "Each effect, with its 95% interval where it is one difference. p_holm is corrected for the tests of the "
         "measures that the report opens with, or else for those of the rest"

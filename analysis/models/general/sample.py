@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ...findings import from_t
 from .cells import Cells, combined
 
 LEAST_DF = 2  # Among the participants or the items, for a test.
@@ -106,8 +107,7 @@ class Estimate(NamedTuple):
     @property
     def interval(self) -> dict[str, float]:
         """The estimate with its 95% interval, as columns of a table."""
-        margin = float(special.stdtrit(self.df, 0.975)) * self.se
-        return {"estimate": self.value, "low": self.value - margin, "high": self.value + margin}
+        return dict(zip(("estimate", "low", "high"), from_t(*self)))
 
 
 class Unsuitable(Exception):

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from ...findings import Estimate
+from ...findings import Estimate, margin_of
 from ...report import Report
-from ...words import listed
+from ...words import first_few
 from .columns import Columns
 from .opening import MOST_MEANS
 
@@ -38,7 +37,7 @@ def report_slopes(
         se=("slope", "sem"),
         unit=("unit", "first"),
     )
-    margin = stdtrit(group["participants"] - 1, 0.975) * group.pop("se")
+    margin = margin_of(group.pop("se"), group["participants"] - 1)
     group.insert(3, "low", group["slope"] - margin)
     group.insert(4, "high", group["slope"] + margin)
     caption = (
@@ -49,11 +48,11 @@ def report_slopes(
     first = group.loc[[people["measure"].iloc[0]]].reset_index()
     said = [
         Estimate(row["slope"], row["low"], row["high"]).said(row["unit"])
-        + f" at {', '.join(f'{name} = {row[name]}' for name in factors)}" * bool(factors)
-        for row in first.head(MOST_MEANS).to_dict("records")
+        + f" at {', '.join(columns.condition({name: row[name] for name in factors}))}" * bool(factors)
+        for row in first.to_dict("records")
     ]
-    said += [f"{len(first) - MOST_MEANS} more"] * (len(first) > MOST_MEANS)
-    report.finding(f"The slope of {first['measure'].iloc[0]} along {along.name} is {listed(said)}.")
+    measure, factor = columns.words(first["measure"].iloc[0]), columns.words(str(along.name))
+    report.finding(f"The slope of {measure} along {factor} is {first_few(said, MOST_MEANS)}.")
 
 
 def _lines(design: pd.DataFrame, values: pd.Series, along: pd.Series) -> pd.DataFrame:

@@ -103,4 +103,4 @@ def report_staircase(report: Report, steps: pd.DataFrame, name: str, staircase: 
             names = [" at ".join(map(level_name, row)) for row in own[[keys[0], *keys[2:]]].to_numpy()]
             report.notice(f"The reversals give no threshold for {listed(list(dict.fromkeys(names)))}: {problem}.")
         report.table(f"{name}_thresholds", thresholds, caption)
-        state_thresholds(report, name, thresholds, unit or "", log=log)
+        state_thresholds(report, name, thresholds, staircase, columns)

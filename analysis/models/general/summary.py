@@ -7,11 +7,12 @@ import pandas as pd
 
 from ...report import Report, TooLittleData
 from ...sessions.description import Description
-from ...words import listed
+from ...words import listed, spaced, upper_first
 from ..contract import Tables
 from .areas import describe_area_measures
 from .choosing import choose, without_fillers
-from .columns import Columns, numbers, stored
+from .columns import SHARE, Columns, numbers, stored
+from .course_words import mean_phrases
 from .courses import report_courses
 from .directions import unwrapped, wraps
 from .figures import plot_covariate, plot_distributions, plot_means
@@ -31,7 +32,7 @@ def summarise(tables: Tables, model: General, report: Report) -> None:
     description = Description.model_validate_json(sessions["description"].iloc[-1])
     extra = tables["columns"].drop_duplicates("name").set_index("name")
     units = {name: unit for name, unit in extra.unit.items() if unit} | description.units
-    columns = Columns(description.columns, units, extra.origin.to_dict())
+    columns = Columns(description.columns, units, extra.origin.to_dict(), mean_phrases(tables, model))
     if pursuers := list(sessions.participant[sessions.pursuit_is_guessed].unique()):
         report.notice(
             f"The gaze of {listed(pursuers)} glides as if something moved, so its pursuit is not counted as fixation. "
@@ -51,13 +52,25 @@ def summarise(tables: Tables, model: General, report: Report) -> None:
     describe_area_measures(report, tables, model)
     report.data("measures", trials)
     report_thresholds(report, trials, model, description, columns)
-    phases = model.by_phase(trials)
-    for phase, rows in phases.items():
-        analyse(report, rows, model, description, columns, phase * (len(phases) > 1))
-    report_courses(report, tables, model, description, columns)
     for name, staircase in description.staircases.items():
         if name in tables.get("tracks", ()):
             report_staircase(report, tables["tracks"], name, staircase, columns)
+    report_courses(report, tables, model, description, columns)
+    phases = _without_questionnaires(model.by_phase(trials), model, description)
+    for phase, rows in phases.items():
+        analyse(report, rows, model, description, columns, phase * (len(phases) > 1))
+
+
+def _without_questionnaires(
+    phases: dict[str, pd.DataFrame], model: General, description: Description
+) -> dict[str, pd.DataFrame]:
+    """Their answers have a section of their own. They are tested if `measures` names one, or there is nothing else."""
+
+    def is_tested(name: str) -> bool:
+        is_named = description.phase(name).columns.keys() & set(model.measures or ())
+        return not (name and description.is_questionnaire(name)) or bool(is_named)
+
+    return {name: rows for name, rows in phases.items() if is_tested(name)} or phases
 
 
 def analyse(
@@ -72,7 +85,7 @@ def analyse(
         report.text(_in_words(design, predictors))
         values = numbers(report, trials[measures])
         shares = [each for each in values if pd.api.types.infer_dtype(trials[each].dropna()) == "boolean"]
-        columns = replace(columns, units={**columns.units, **dict.fromkeys(shares, "proportion")})
+        columns = columns.with_units(dict.fromkeys(shares, SHARE))
         factors = predictors.factors
         conditions = design.groupby(factors, observed=True).ngroup() if factors else pd.Series(0, design.index)
         linear, untested = _on_a_line(report, values, conditions, columns)
@@ -82,9 +95,10 @@ def analyse(
         findings = find_all(design, linear.drop(columns=untested), predictors, columns, model.method)
         main = main_measures([each for each in linear if linear[each].count()], model)
         correct_for_number(findings, main)
+        _name_columns(report, [*linear, *factors, *predictors.covariates], columns)
         results = Results(design, linear, predictors, columns, findings)
         for sentence in results.sentences(main):
-            report.finding(f"{name}: " * bool(name) + sentence)
+            report.finding(f"{upper_first(spaced(name))} phase: " * bool(name) + sentence)
         state_further_findings(report, results)
         plot_means(report, people, factors, columns)
         for along, per in model.slopes.items():
@@ -118,9 +132,9 @@ def _labelled(
     if predictors.items:
         design[predictors.items] = columns.levels(trials[predictors.items])
     derived = {names[name]: [names[root] for root in roots] for name, roots in derived.items()}
-    units = {**columns.units, **{new: columns.units.get(name, "") for name, new in names.items()}}
+    units = {new: columns.units.get(name, "") for name, new in names.items()}
     predictors = replace(predictors, factors=[names[name] for name in factors], derived=derived)
-    return design, predictors, replace(columns, units=units)
+    return design, predictors, columns.with_units(units)
 
 
 def _in_words(design: pd.DataFrame, predictors: Predictors) -> str:
@@ -132,6 +146,12 @@ def _in_words(design: pd.DataFrame, predictors: Predictors) -> str:
         "Items": [f"the {design[predictors.items].nunique()} values of {predictors.items}"] if predictors.items else [],
     }
     return " ".join(f"{kind}: {', '.join(names)}." for kind, names in parts.items() if names) or "There is no factor."
+
+
+def _name_columns(report: Report, names: list[str], columns: Columns) -> None:
+    """Sentences and figures use words, and tables the columns' names."""
+    if own := [f"`{name}` is the {words}" for name in names if (words := columns.own_words(name))]:
+        report.text(f"In the tables, {listed(own)}.")
 
 
 def _means(design: pd.DataFrame, values: pd.DataFrame, factors: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:

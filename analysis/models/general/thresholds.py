@@ -114,7 +114,7 @@ def _report_function(
         design = design.assign(**{name: design[name].cat.remove_unused_categories() for name in factors})
         unit = {measure: "" if is_log else columns.units.get(spec.level, "")}
         varied = Predictors([name for name in factors if design[name].nunique() > 1])
-        findings = find_all(design, on_scale, varied, labelled := Columns(units={**columns.units, **unit}), "auto")
+        findings = find_all(design, on_scale, varied, labelled := columns.with_units(unit), "auto")
         correct_for_number(findings, [measure])
         if varied.factors:
             plot_means(report, design.assign(measure=measure, mean=on_scale[measure]), varied.factors, labelled)

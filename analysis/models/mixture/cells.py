@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .optimiser import maximise
+from .optimiser import FULL, maximise
 from .trials import CELL
 
 LEAST_WIDTHS = (1.0, 0.02)  # alpha (deg) and beta: a width that could reach zero would sit on one trial
@@ -83,6 +83,12 @@ def conditions(trials: pd.DataFrame, by: Sequence[str] = (), least_trials: int =
     table = trials[keys].iloc[ranges[:, 0]].reset_index(drop=True)
     groups = _runs(pd.factorize(table["participant"])[0])
     return Cells(table, trials, ranges, groups, np.tile(LEAST_WIDTHS, (len(groups), 1)))
+
+
+def compile_fit() -> None:
+    """The first fit after installing takes seconds, which can be spent while the data are still to come."""
+    trials = pd.DataFrame({"landing": np.linspace(-1, 1, LEAST_FIT_TRIALS), "log_elsewhere": -10.0})
+    conditions(trials.assign(**dict.fromkeys(CELL, 1))).maximum(FULL)
 
 
 def time_bins(trials: pd.DataFrame, by: Sequence[str] = ()) -> Cells:

@@ -33,6 +33,12 @@ class Mixture(Model):
 
     paper = "Aagten-Murphy and Bays (2017)"
     known_factors = ("task", "task_order", "separation", "contrast", "colour_pair", "angle", "side")
+    estimate_units: ClassVar = {
+        "alpha": "deg",
+        "latency": "ms",
+        "latency per deg": "ms",
+        "latency per log contrast": "ms",
+    }
     effects: ClassVar = {name: getattr(LandingModel, name) for name in _EFFECTS}
     participants = 8
 
@@ -73,6 +79,11 @@ class Mixture(Model):
 
         saccades = measure_saccades(session, self.model_dump(include=set(Criteria._fields), exclude_none=True))
         return {"saccades": saccades, VERDICTS: verdicts(saccades)}
+
+    def load_summary(self) -> None:
+        from .cells import compile_fit
+
+        compile_fit()
 
     def summarise(self, tables: Tables, report: "Report", other: Tables | None) -> "pd.DataFrame":
         from .summary import summarise

@@ -30,6 +30,7 @@ class Pursuit(Model):
     paper = "Bogadhi, Montagnini and Masson (2013)"
     known_factors = ("blank_start", "blank_duration", "rotation", "tilt", "direction", "speed", "blank_order")
     intended_exclusions = (TURNED_IN_VIEW,)
+    estimate_units: ClassVar = {"drop": "deg/s", "early_rise": "deg/s", "bias": "%", "latency": "ms"}
     effects: ClassVar = {"bias": 1.0, "anticipation": 0.6, "c_spread": 0.6}
     participants = 6
 

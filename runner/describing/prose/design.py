@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ....analysis.methods.sentences import gap, upper_first
+from ....analysis.methods.sentences import gap
 from ....analysis.sessions.types import Record
-from ....analysis.words import count, listed
+from ....analysis.words import count, listed, upper_first
 from ...language import kinds
 from ...language.design_keys import Constraint, Lists, Positions
 from ...language.expression import Expression
@@ -203,7 +203,8 @@ def _lists(say: Phrases, lists: Lists) -> Iterator[str]:
 def _shares(say: Phrases, design: Design) -> Iterator[str]:
     repeats = say.trials.outcomes(tree_of(design.repeats))
     if repeats not in ([], [1]) and (design.factors or design.conditions):
-        yield f"Each {'combination' if design.factors else 'of these'} came {say(design.repeats)} times in a block."
+        is_crossed = len(design.factors) + bool(design.conditions) > 1
+        yield f"Each {'combination' if is_crossed else 'of these'} came {say(design.repeats)} times in a block."
 
 
 def _positions(say: Phrases, positions: Positions) -> str:

@@ -29,13 +29,13 @@ _RESULTS = {"key": "key that was pressed", "clicked": "thing that was clicked", 
 _RESULTS |= {"landing": "landing point", "value": "reading"}
 
 
-def in_units(values: Sequence[Any], kind: Kind, last: str = "or") -> str:
+def in_units(values: Sequence[Any], kind: Kind, last: str = "or", most: int = MOST_LISTED) -> str:
     """Numbers with their unit: all of a few, or the range of many."""
     unit = unit_name(kind.unit) if kind.unit else ""
     numbers = sorted({float(f"{kinds.for_people(value + 0.0, kind):.10g}") for value in values})
     if unit == "ms" and all(number >= 5000 and not number % 1000 for number in numbers):
         numbers, unit = [number / 1000 for number in numbers], "s"
-    if len(numbers) > MOST_LISTED:
+    if len(numbers) > most:
         last, numbers = "to", [float(f"{number:.3g}") for number in (numbers[0], numbers[-1])]
     figures = listed([spelt(float(f"{each:.4g}") if abs(each) < 1000 else each) for each in numbers], last)
     return f"{figures} {_UNITS.get(unit, unit)}".strip()
@@ -109,7 +109,8 @@ class Phrases:
         if words := self.phrase(tree) or self._drawn(tree, name) or self._chosen(tree, name):
             return words
         if set(self.trials.sources(tree)) & self.spec.staircases.keys():
-            seen = self.observed(given)
+            levels = self.trials.outcomes(given)
+            seen = in_units(levels, self.trials.kind(given), most=1) if are_numbers(levels) else self.observed(given)
             return f"{seen} (set adaptively)" if seen else "an adaptively set value"
         if seen := self.observed(given, name or ast.unparse(tree)):
             return seen

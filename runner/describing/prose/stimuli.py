@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from ....analysis.methods.sentences import gap, join, upper_first
-from ....analysis.words import count, listed, spaced
+from ....analysis.methods.sentences import gap, join
+from ....analysis.words import count, listed, spaced, upper_first
 from ...language import kinds
 from ...language import stimuli as types
 from ...language.expression import Expression

@@ -13,7 +13,7 @@ from oculab.analysis.models.general.opening import state_thresholds
 from oculab.analysis.models.general.spec import General
 from oculab.analysis.models.general.summary import analyse
 from oculab.analysis.report import Report
-from oculab.analysis.sessions.description import Description
+from oculab.analysis.sessions.description import Description, Staircase
 
 
 def study(effect, people=12, measures=1, levels="ab"):
@@ -33,7 +33,9 @@ def reported(trials, factors=("cue",)):
     return report
 
 
-@pytest.mark.parametrize(("effect", "opening"), [(30, "m0 depends"), (0, "No evidence that m0"), (-30, "m0 depends")])
+@pytest.mark.parametrize(
+    ("effect", "opening"), [(30, "The m0 depends"), (0, "No evidence that the m0"), (-30, "The m0 depends")]
+)
 def test_a_difference_has_its_direction_interval_and_standardised_size(effect, opening):
     trials = study(effect)
     means = trials.pivot_table("m0", "participant", "cue")
@@ -55,7 +57,20 @@ def test_groups_have_cohens_d():
 
 def test_several_levels_give_the_last_minus_the_first():
     (sentence,) = findings(reported(study(30, levels="abc")))
-    assert "c - a = " in sentence and "partial η² = 0." in sentence
+    assert re.search(
+        r"on cue \(partial η² = 0\.\d\d, p < 0.001\): c - a = \S+ ms \(95% interval \S+ to \S+\),", sentence
+    )
+
+
+def test_effects_that_are_not_shown_share_a_sentence_and_keep_their_intervals():
+    trials = study(30).assign(side=lambda t: t["repeat"] % 2, late=lambda t: t["repeat"] > 3)
+    report = reported(trials, ["side", "cue", "late"])
+    tests = report.tables["tests"].set_index("factor")
+    assert list(tests.p[["side", "cue", "late"]] < 0.05) == [False, True, False]
+    found, absent = findings(report)[0].split(" No evidence that the m0 depends on ")
+    assert found.startswith("The m0 depends on cue")
+    for clause, name in zip(absent.split("; or on "), ["side", "late"], strict=True):
+        assert clause.startswith(name) and f"interval {tests.low[name]:#.3g} to {tests.high[name]:#.3g}" in clause
 
 
 def test_levels_that_are_numbers_do_not_read_as_a_sum():
@@ -73,7 +88,7 @@ def test_a_mixed_models_difference_is_said_not_to_be_that_of_the_means():
 
 def test_an_axis_is_labelled_in_words():
     columns = Columns(units={"target.go_past": "ms"})
-    assert list(map(columns.label, ["target.go_past", "gain_at_1.5"])) == ["target: go past (ms)", "gain at 1.5"]
+    assert list(map(columns.label, ["target.go_past", "gain_at_1.5"])) == ["go-past time on target (ms)", "gain at 1.5"]
 
 
 def test_many_measures_make_few_sentences_and_are_corrected_for_their_number():
@@ -99,8 +114,8 @@ def test_a_measure_without_values_is_said_at_the_top():
 
 def test_a_threshold_on_a_log_scale_is_a_geometric_mean_over_participants():
     tracks = pd.DataFrame({"participant": list("aabc"), "threshold": [0.1, 0.1, 0.4, np.nan]})
-    state_thresholds(report := Report(""), "contrast", tracks, "", log=True)
-    state_thresholds(report, "contrast", tracks.tail(1), "", log=True)
+    state_thresholds(report := Report(""), "contrast", tracks, Staircase(scale="log"), Columns())
+    state_thresholds(report, "contrast", tracks.tail(1), Staircase(scale="log"), Columns())
     found, none = findings(report)
     assert "threshold of contrast is 0.200 (" in found and "2 participants" in found and "1 of 4" in found
     assert "gives no threshold" in none

@@ -109,7 +109,7 @@ record: {rt: soa + noise * 1 ms / 1 deg, good: noise > 0 deg, never: soa if soa 
     noise = tables["measured"].groupby(["cue", "soa"]).noise.mean()[["valid", "neutral", "invalid"]]
     assert list(means.loc["went", "mean"] % 360) == pytest.approx(list(180 + noise))
     lines, histograms = figures
-    assert [axes.get_ylabel() for axes in lines.axes[:3]] == ["rt (ms)", "good (proportion)", "went (deg)"]
+    assert [axes.get_ylabel() for axes in lines.axes[:3]] == ["rt (ms)", "proportion good", "went (deg)"]
     assert lines.legends[0].get_title().get_text() == "soa (ms)"
     assert [axes.get_xlabel() for axes in histograms.axes[:2]] == ["rt (ms)", "went (deg)"]
     assert "kye is named among the measures" in said(reported(tables, measures=["good", "kye"]))
