@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option, echo
 
-from ...analysis.pipeline.workers import Task, shared_work
+from ...analysis.pipeline.preparing import for_figures, for_sessions
+from ...analysis.pipeline.workers import shared_work
 from ...hardware.errors import HardwareError
 from ..catalogue import demo_paradigm
 from .analysing import analyse
@@ -17,18 +18,13 @@ PARTICIPANTS, LIVE_TRIALS, TRIALS = 3, 2, 100
 
 
 def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-demo")) -> None:
-    """Play a few trials, simulate a small study and analyse it. It needs no hardware."""
+    """Play two trials, simulate a small study and analyse it. It needs no hardware."""
     # A second demo goes beside the first, since sessions are never overwritten.
     suffix = next(end for n in count(1) if not any(out.glob(f"*-sessions{(end := f'-{n}' * (n > 1))}")))
     study = out / f"simulated-sessions{suffix}"
-    with shared_work(None) as helpers:
-        helpers.grow_to(1)
-        first = Task(_first_participant, study.resolve(), out.resolve())
+    with shared_work(None, _prepare):
         _play(out / f"live-sessions{suffix}")
-        first.do_if_free()
-        first.outcome.result()
-        echo(f"One simulated participant is done, and {PARTICIPANTS - 1} more follow.")
-        simulate(demo_paradigm(), PARTICIPANTS - 1, study, seed=1, max_trials=TRIALS)
+        simulate(demo_paradigm(), PARTICIPANTS, study, seed=1, max_trials=TRIALS)
         analyse(study, out)
 
 
@@ -47,10 +43,10 @@ def _play(study: Path) -> None:
         echo(f"The demo goes on without a window. {error}")
 
 
-def _first_participant(study: Path, out: Path) -> None:
-    """A helper does this while the window is open. The first analysis after installing has to compile its code."""
-    from ...analysis.pipeline.batch import analyse_study
-    from ..run import simulation
+def _prepare() -> None:
+    """The first analysis after installing has to compile its code. A helper does that while the window is open."""
+    from ...analysis.models import make_model
 
-    simulation.simulate(demo_paradigm(), 1, study, seed=1, max_trials=TRIALS, jobs=1)
-    analyse_study(study, out, jobs=1)
+    make_model(paradigm_from(demo_paradigm(), []).spec.analysis.model_dump()).load_summary()
+    for_sessions()
+    for_figures()
