@@ -34,6 +34,11 @@ def pooling_radius(eccentricity: np.ndarray) -> np.ndarray:
     return SLOPE * (eccentricity + E2)
 
 
+def radii_from(edgelets: Edgelets, fixation: np.ndarray) -> np.ndarray:
+    """Each edgelet's pooling radius while the eye is here."""
+    return pooling_radius(np.sqrt((edgelets.x - fixation[0]) ** 2 + (edgelets.y - fixation[1]) ** 2))
+
+
 def entropy(probabilities: np.ndarray) -> np.ndarray:
     """Each edgelet's entropy in bits (eq. A5)."""
     return -np.einsum("...z,...z->...", probabilities, np.log2(np.maximum(probabilities, 1e-300)))

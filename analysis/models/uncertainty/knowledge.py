@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ...compiling import in_place
-from .edgelets import E2, ORIENTATIONS, SLOPE, Edgelets, pooling_radius
+from .edgelets import E2, ORIENTATIONS, SLOPE, Edgelets, pooling_radius, radii_from
 from .maps import Map
 
-_SHORTCUTS, _RUN = 4096, 256
+_STEPS, _RUN = 32768, 512
 _BLOCK = 16
 
 
@@ -19,7 +19,7 @@ def flat_prior(edgelets: Edgelets) -> np.ndarray:
 def posterior(edgelets: Edgelets, prior: np.ndarray, fixation: np.ndarray) -> np.ndarray:
     """Each edgelet's orientation probabilities, (n, 8), after one more fixation."""
     x, y, orientation = edgelets
-    radius = pooling_radius(np.sqrt((x - fixation[0]) ** 2 + (y - fixation[1]) ** 2))
+    radius = radii_from(edgelets, fixation)
     known, counts = np.empty(prior.shape), np.zeros((ORIENTATIONS, len(x)))
     # The radius changes by at most SLOPE a degree, which bounds how far away an edgelet can count.
     _update(prior, x, y, orientation, radius**2, *_windows(x, radius / (1 - SLOPE)), counts, known)
@@ -124,42 +124,50 @@ def _last_pooled(
     edgelets: Edgelets, x: np.ndarray, y: np.ndarray, packed: np.ndarray, sizes: np.ndarray, farthest: np.ndarray
 ) -> np.ndarray:
     """For each edgelet and grid point, the place among its sorted neighbours of the last that is pooled."""
-    px, py = np.tile(x, len(y)), np.repeat(y, len(x))
-    last = np.empty((len(packed), len(px)), np.min_scalar_type(packed.shape[1]))
-    shortcut, step = np.empty(_SHORTCUTS + _RUN, last.dtype), np.empty(len(px), np.uint32)
-    work = np.empty(packed.shape[1]), np.empty(len(px)), shortcut, step
-    _find_last_pooled(edgelets.x, edgelets.y, px, py, packed.view(np.float64), sizes, farthest, *work, last)
-    return last
+    last = np.empty((len(packed), len(y), len(x)), np.min_scalar_type(packed.shape[1]))
+    work = np.empty(packed.shape[1]), np.empty(_STEPS + 2 * _RUN, last.dtype), np.empty(len(x), np.uint32)
+    unsure = last.dtype.type(np.iinfo(last.dtype).max)
+    _find_last_pooled(edgelets.x, edgelets.y, x, y, packed.view(np.float64), sizes, farthest, unsure, *work, last)
+    return last.reshape(len(packed), -1)
 
 
 @in_place
 def _find_last_pooled(
-    ex: np.ndarray, ey: np.ndarray, px: np.ndarray, py: np.ndarray, apart: np.ndarray, sizes: np.ndarray,
-    farthest: np.ndarray, joins: np.ndarray, squared: np.ndarray, shortcut: np.ndarray, step: np.ndarray,
-    last: np.ndarray,
+    ex: np.ndarray, ey: np.ndarray, x: np.ndarray, y: np.ndarray, apart: np.ndarray, sizes: np.ndarray,
+    farthest: np.ndarray, unsure: int, joins: np.ndarray, table: np.ndarray, across: np.ndarray, last: np.ndarray,
 ) -> None:  # fmt: skip
+    """A `table` has the answer for each step of squared distance, but for the few in which a neighbour joins."""
+    one, run = np.uint64(1), np.uint64(_RUN)
     for i in range(len(last)):
-        found = last[i]
+        xi, yi, scale, filled = ex[i], ey[i], _STEPS / farthest[i], np.uint64(0)
         # Eq. A1 inverted: the squared eccentricity at which each neighbour but the edgelet itself joins.
-        for k in range(sizes[i]):
-            joins[k] = max(math.sqrt(apart[i, k + 1]) / SLOPE - E2, 0.0) ** 2
-        # A table of where to start makes each search one step or none.
-        xi, yi, scale, filled = ex[i], ey[i], _SHORTCUTS / farthest[i], np.uint64(0)
-        for k in range(sizes[i]):
-            stop = np.uint64(min(joins[k] * scale, _SHORTCUTS)) + np.uint64(1)
-            while filled < stop:  # Runs of one length cost no wrong guesses of a branch. The next mends the excess.
-                for entry in range(filled, filled + np.uint64(_RUN)):
-                    shortcut[entry] = k
-                filled += np.uint64(_RUN)
-            filled = stop
-        for point in range(len(px)):
-            squared[point] = (px[point] - xi) ** 2 + (py[point] - yi) ** 2
-            step[point] = np.int32(squared[point] * scale)
-        for point in range(len(px)):
-            k = np.uint64(shortcut[step[point]])
-            while joins[k] <= squared[point]:
-                k += np.uint64(1)
-            found[point] = k
+        for place in range(sizes[i]):
+            joins[place] = max(math.sqrt(apart[i, place + 1]) / SLOPE - E2, 0.0) ** 2
+        for place in range(sizes[i]):
+            step = np.uint64(min(joins[place] * scale, _STEPS + 2))
+            while filled < step:  # Runs of one length cost no wrong guesses of a branch. The next mends the excess.
+                for entry in range(filled, filled + run):
+                    table[entry] = place
+                filled += run
+            # A point's step is the sum of two that are rounded down, and so may be one too low.
+            table[step], table[step + one], filled = unsure, unsure, step + one + one
+        for column in range(len(x)):
+            across[column] = (x[column] - xi) ** 2 * scale
+        k = np.uint64(0)
+        for row in range(len(y)):
+            down = (y[row] - yi) ** 2
+            answers, found = table[np.uint64(down * scale) + one :], last[i, row]
+            for column in range(len(x)):
+                answer = answers[across[column]]
+                if answer != unsure:
+                    k = np.uint64(answer)
+                else:  # From the point before, which is near.
+                    squared = (x[column] - xi) ** 2 + down
+                    while joins[k] <= squared:
+                        k += np.uint64(1)
+                    while k and joins[k - one] > squared:
+                        k -= np.uint64(1)
+                found[column] = k
 
 
 @in_place

@@ -1,5 +1,6 @@
 """Prediction maps, and the local one that follows from the edgelets' entropy (eq. A4)."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from ...compiling import in_place, inner
 from . import outline as geometry
-from .edgelets import SLOPE, Edgelets, entropy, pooling_radius
+from .edgelets import E2, SLOPE, Edgelets, entropy, radii_from
 from .predictors import Pooling
 
 GLOBAL_STEP = 0.25
 LOCAL_STEP = 0.125
 WINDOW = 1.0
+_RUN = 16  # Points of a row. A processor takes a run of one length at once, which is three times as quick.
 
 
 class _Arrays(NamedTuple):
@@ -61,27 +63,47 @@ def local_map(
     Eq. A4 prints their sum, which grows with the radius, so that its peak is never near the eye. Their mean gives
     what the paper describes: isolated maxima, diffuse fixations, and a second mode of short saccades (figure 9B).
     """
-    radius = pooling_radius(np.sqrt((x - fixation[0]) ** 2 + (y[:, None] - fixation[1]) ** 2))
     # The radius changes by at most SLOPE a degree, which bounds how far away an edgelet can count.
-    reach = pooling_radius(np.hypot(edgelets.x - fixation[0], edgelets.y - fixation[1])) / (1 - SLOPE)
-    bits, counts = np.zeros(radius.shape), np.zeros(radius.shape)
-    _pool(edgelets.x, edgelets.y, entropy(known), reach, x, y, radius**2, bits, counts)
-    return Map(x, y, bits / np.maximum(counts, 1) if pooling == "mean" else bits)
+    reach = radii_from(edgelets, fixation) / (1 - SLOPE)
+    wider = np.concatenate([x, np.zeros(_RUN)])  # A run that begins on the map may end beside it.
+    (limits, total, counts), values = np.zeros((3, len(y), len(wider))), np.empty((len(y), len(x)))
+    _fill_limits(x, y, fixation[0], fixation[1], limits)
+    _pool(edgelets.x, edgelets.y, entropy(known), reach, x, wider, y, limits, total, counts)
+    _divide(total, counts if pooling == "mean" else np.ones_like(counts), values)
+    return Map(x, y, values)
+
+
+@in_place
+def _fill_limits(x: np.ndarray, y: np.ndarray, fx: float, fy: float, limits: np.ndarray) -> None:
+    """The squared pooling radius at each point."""
+    for row in range(len(y)):
+        down = (y[row] - fy) ** 2
+        for column in range(len(x)):
+            limits[row, column] = (SLOPE * (math.sqrt((x[column] - fx) ** 2 + down) + E2)) ** 2
 
 
 @in_place
 def _pool(
-    ex: np.ndarray, ey: np.ndarray, bits: np.ndarray, reach: np.ndarray, x: np.ndarray, y: np.ndarray,
-    limit: np.ndarray, total: np.ndarray, counts: np.ndarray,
+    ex: np.ndarray, ey: np.ndarray, bits: np.ndarray, reach: np.ndarray, x: np.ndarray, wider: np.ndarray,
+    y: np.ndarray, limits: np.ndarray, total: np.ndarray, counts: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(len(bits)):
-        left, right = _span(x, ex[i], reach[i])
-        for row in range(*_span(y, ey[i], reach[i])):
-            down = (y[row] - ey[i]) ** 2
-            for column in range(left, right):
-                is_pooled = down + (x[column] - ex[i]) ** 2 <= limit[row, column]
-                total[row, column] += bits[i] * is_pooled
-                counts[row, column] += is_pooled
+        xi, yi, own = ex[i], ey[i], bits[i]
+        (left, right), (bottom, top) = _span(x, xi, reach[i]), _span(y, yi, reach[i])
+        for start in range(np.uint64(left), np.uint64(right), np.uint64(_RUN)):
+            for row in range(bottom, top):
+                down = (y[row] - yi) ** 2
+                for column in range(start, start + np.uint64(_RUN)):
+                    is_pooled = down + (wider[column] - xi) ** 2 <= limits[row, column]
+                    total[row, column] += own * is_pooled
+                    counts[row, column] += is_pooled
+
+
+@in_place
+def _divide(total: np.ndarray, counts: np.ndarray, values: np.ndarray) -> None:
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            values[row, column] = total[row, column] / max(counts[row, column], 1.0)
 
 
 @in_place

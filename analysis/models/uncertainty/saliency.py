@@ -59,9 +59,11 @@ def inhibited(saliency: Map, fixations: list[np.ndarray]) -> Map:
 def _channels(picture: np.ndarray) -> np.ndarray:
     """The picture, and its Gabor energy at 0, 45, 90 and 135 deg."""
     filters, leak = _gabors(len(picture))
-    (envelope, cosine, sine), slanted = filters[:3], filters[3:]
+    rows, columns = (_filled(picture.any(axis)) for axis in (1, 0))  # Half of the picture is blank, and adds nothing.
+    across = filters[:, columns]
+    (envelope, cosine, sine), slanted = across[:3], across[3:]
     # In real numbers, where the two oblique orientations share their products, it takes under half the time.
-    down = filters @ picture
+    down = filters[:, :, rows] @ picture[rows, columns]
     blurred, channels = leak * (down[0] @ envelope), [picture]
     (cc, cs), (sc, ss) = down[3:, None] @ slanted
     for real, imaginary in (
@@ -72,6 +74,10 @@ def _channels(picture: np.ndarray) -> np.ndarray:
     ):
         channels.append(np.sqrt((real - blurred) ** 2 + imaginary**2))
     return np.array(channels)
+
+
+def _filled(is_filled: np.ndarray) -> slice:
+    return slice(is_filled.argmax(), len(is_filled) - is_filled[::-1].argmax())
 
 
 def _competed(maps: np.ndarray) -> np.ndarray:
