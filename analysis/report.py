@@ -187,12 +187,13 @@ class Report:
 
     def save(self, folder: str | Path, name: str = PAGE) -> Path:
         """Write the page, the tables and the figures, and return the page's path."""
-        folder, figures = Path(folder), self._figures()
-        (folder / FIGURES if figures else folder).mkdir(parents=True, exist_ok=True)
+        folder, stems = Path(folder), self._figure_stems()
+        (folder / FIGURES if stems else folder).mkdir(parents=True, exist_ok=True)
         _remove_stale(folder / f".{name}.tables", list(self.tables), folder, ["csv"])
-        _remove_stale(folder / f".{name}.figures", [Path(stem).name for stem in figures], folder / FIGURES, FORMATS)
+        _remove_stale(folder / f".{name}.figures", [Path(stem).name for stem in stems], folder / FIGURES, FORMATS)
         for table_name, table in self.tables.items():
             write_csv(table, folder / f"{table_name}.csv")
+        figures = self._figures()  # Helpers have gone on drawing meanwhile.
         for stem, (svg, pdf) in figures.items():
             (folder / f"{stem}.svg").write_bytes(svg)
             (folder / f"{stem}.pdf").write_bytes(pdf)

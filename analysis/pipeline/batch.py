@@ -140,7 +140,6 @@ def _analyse(
         each.measure(jobs, scheduler, progress)
     stamp = ResultStamp(out / CACHE, repr([each.key for each in studies]))
     if not stamp.is_current:
-        Task(for_figures)  # Only a helper will take it.
         report = _report(*studies)
         files = [report.save(out), *(out / name for name in report.files)]
         stamp.write(files, [loss for each in studies for loss in each.losses])
@@ -257,7 +256,7 @@ class _MeasuredStudy:
     def measure(self, jobs: int | None, scheduler: str | None, progress: Progress | None) -> None:
         due = [path for path, cache in self._caches.items() if not cache.is_filled]
         work = [self._jobs[path] for path in due]
-        load = self.model.load_summary if due else lambda: None
+        load = self._load_report if due else lambda: None
         for path, damage in zip(due, run_jobs(_measure_session, work, jobs, scheduler, progress, load)):
             if damage:
                 self.found.skip(path, damage)
@@ -265,6 +264,10 @@ class _MeasuredStudy:
             self.found.note_damage(path, [str(each) for each in self.damage_of(path)])
         if not self.found.metas:
             raise DataError("\n".join([f"{self.path} has no session that can be analysed.", *self.found.notices]))
+
+    def _load_report(self) -> None:
+        Task(for_figures)  # Only a helper will take it, once no session is left.
+        self.model.load_summary()
 
     def damage_of(self, session: Path) -> list[Damage]:
         return self._caches[session].damage(session)

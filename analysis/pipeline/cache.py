@@ -40,7 +40,7 @@ class SessionCache:
         return bool(index := self._index()) and index["tables"] == _checksums(self._folder)
 
     def read(self) -> Tables:
-        return {name: pd.read_parquet(self._folder / f"{name}.parquet") for name in self._index()["tables"]}
+        return {name: pd.read_feather(self._folder / f"{name}.arrow") for name in self._index()["tables"]}
 
     def damage(self, session: Path) -> list[Damage]:
         """What was wrong with the session when it was measured, by the path under which it is known now."""
@@ -54,7 +54,7 @@ class SessionCache:
         shutil.rmtree(self._folder, ignore_errors=True)
         with whole_folder(self._folder) as draft:
             for name, table in tables.items():
-                _one_type_a_column(table).to_parquet(draft / f"{name}.parquet")
+                _one_type_a_column(table).to_feather(draft / f"{name}.arrow")
             own = (each for each in damage if each.path.parent.name != store.STORE)
             found = [each._replace(path=each.path.relative_to(self._session)) for each in own]
             index = json.dumps({"tables": _checksums(draft), "damage": found, "stored": sorted(stored)}, default=str)
@@ -65,7 +65,7 @@ class SessionCache:
 
 
 def _checksums(folder: Path) -> dict[str, int]:
-    return {path.stem: zlib.crc32(path.read_bytes()) for path in sorted(folder.glob("[!.]*.parquet"))}
+    return {path.stem: zlib.crc32(path.read_bytes()) for path in sorted(folder.glob("[!.]*.arrow"))}
 
 
 class ResultStamp:
@@ -113,7 +113,7 @@ def _code_digest() -> bytes:
 
 
 def _one_type_a_column(table: pd.DataFrame) -> pd.DataFrame:
-    """A factor may mix words and numbers, which Parquet cannot."""
+    """A factor may mix words and numbers, which Arrow cannot."""
     table = table.copy(deep=False)
     for name in table.columns[table.dtypes == object]:  # noqa: E721
         try:

@@ -23,7 +23,7 @@ HEAD_START = 1.5  # s. What this process finishes sooner is not worth the import
 
 def collect_rarely() -> None:
     """For a process of our own. Most of what it makes is kept, so frequent garbage collections only cost time."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 50)
     atexit.register(gc.freeze)  # Python's last collections would go through all that was imported.
 
 

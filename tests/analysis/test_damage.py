@@ -249,8 +249,8 @@ def test_a_damaged_cache_is_rebuilt(study, no_figures):
     cache = study.with_name("out") / ".cache"
     for spoil in (
         lambda folder: [path.unlink() for path in folder.iterdir()],
-        lambda folder: harm(folder / "attempts.parquet", "zero", 200),
-        lambda folder: harm(folder / "attempts.parquet", "drop"),
+        lambda folder: harm(folder / "attempts.arrow", "zero", 200),
+        lambda folder: harm(folder / "attempts.arrow", "drop"),
         lambda folder: harm(folder / "index.json", "cut", 30),
     ):
         spoil(min(path for path in cache.iterdir() if path.is_dir()))

@@ -164,9 +164,9 @@ def _find_last_pooled(
                 else:  # From the point before, which is near.
                     squared = (x[column] - xi) ** 2 + down
                     while joins[k] <= squared:
-                        k += np.uint64(1)
+                        k += one
                     while k and joins[k - one] > squared:
-                        k -= np.uint64(1)
+                        k -= one
                 found[column] = k
 
 

@@ -59,7 +59,7 @@ def inhibited(saliency: Map, fixations: list[np.ndarray]) -> Map:
 def _channels(picture: np.ndarray) -> np.ndarray:
     """The picture, and its Gabor energy at 0, 45, 90 and 135 deg."""
     filters, leak = _gabors(len(picture))
-    rows, columns = (_filled(picture.any(axis)) for axis in (1, 0))  # Half of the picture is blank, and adds nothing.
+    rows, columns = (_filled(picture.max(axis) > 0) for axis in (1, 0))  # The blank half adds nothing.
     across = filters[:, columns]
     (envelope, cosine, sine), slanted = across[:3], across[3:]
     # In real numbers, where the two oblique orientations share their products, it takes under half the time.

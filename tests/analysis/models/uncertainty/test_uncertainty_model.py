@@ -72,6 +72,15 @@ def test_posterior_and_both_maps_follow_the_equations(seed, count):
         assert values[row, column] == pytest.approx(bits.sum() - left, abs=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_global_map_follows_the_equations_at_every_point(seed):
+    rng = np.random.default_rng(seed)
+    view = viewed(star(rng), fixations := [rng.uniform(-12, 12, 2)])
+    x, y, values = view.map("global")
+    left = [[direct_bits(view.shape.edgelets, [*fixations, (across, up)]).sum() for across in x] for up in y]
+    np.testing.assert_allclose(values, view.uncertainty() - np.array(left), atol=1e-9)
+
+
 @pytest.mark.parametrize("comb", [False, True], ids=["a shape of the experiment", "over 255 neighbours"])
 def test_global_map_of_a_full_size_shape(comb):
     fixations = [(10.0, 0.0), (1.1, 0.2)]
