@@ -10,11 +10,13 @@ LID_SPEED = 3.0  # Beyond the quickest light reflex.
 SETTLED_SPEED, DILATING_SPEED, UNSTEADY_SPEED = 0.08, 0.4, 1.0
 SLOWING, BRAKING = 1.25, 0.12  # From one window to the next, an opening lid slows by this factor, or this speed.
 PATIENCE = 0.3  # For this share of the longest sweep, a steady rise is still the lid.
+HIDDEN, TAIL = 0.05, 2.0  # A lid's last creep is lost in noise. It lasts so many times as long as it hid this share.
 NOISE_MULTIPLE = 9.0  # Of the median speed, which is 6 SDs.
 
 # All in ms.
 SPEED_WINDOW, SETTLING_WINDOW = 16.0, 80.0
 LONGEST_CLOSING, LONGEST_OPENING = 150.0, 500.0
+LONGEST_WITH_TAIL = 650.0  # In a longer gap, the curve across it errs by more than the lid's last creep.
 MARGIN_BEFORE, MARGIN_AFTER = 36.0, 60.0
 SHORTEST_SWEEPING_LOSS = 10.0
 ANCHOR = 100.0  # The curve across a blink starts from the level and slope of this much on each side.
@@ -81,15 +83,16 @@ def _covered(size: np.ndarray, interval: float, reach: int, limit: float, scale:
     """Lost samples and changes of over `limit` in `reach` samples, each widened until the pupil has settled."""
     window, opening = max(1, int(SETTLING_WINDOW / interval)), int(LONGEST_OPENING / interval)
     before, after = int(MARGIN_BEFORE / interval), int(MARGIN_AFTER / interval)
-    per_window, spans, last_end = scale * window * interval / 1000, [], -np.inf
+    per_window, spans, began, last_end = scale * window * interval / 1000, [], 0, -np.inf
     for first, stop in _runs(_lost_or_sudden(size, reach, limit)).tolist():
         if (stop - first) * interval < SHORTEST_SWEEPING_LOSS:
             spans.append((first, stop))
             continue
         low = _settled(size, first - 1, -window, int(LONGEST_CLOSING / interval), per_window)
         if (low - last_end) * interval < ANCHOR:  # Between two blinks in a row, the lid may never have opened fully.
-            low = min(low, int(last_end))
-        last_end = _settled(size, stop, window, opening, per_window)
+            low = min(low, began)
+        began, latest = low, min(stop + opening, low + int(LONGEST_WITH_TAIL / interval))
+        last_end = _after_tail(size, stop, _settled(size, stop, window, opening, per_window), latest, scale)
         spans.append((low + 1 - before, last_end + after))
     if len(size) > 2 * window:  # A recording may begin or end with only a part of a sweep.
         speed, later = (size[[window, 2 * window]] / size[[0, window]] - 1) / per_window
@@ -144,6 +147,15 @@ def _settled(size: np.ndarray, start: int, window: int, most: int, per_window: f
             if (is_dilating or speed < SETTLED_SPEED) and not speed - later > BRAKING:
                 return i
     return stop
+
+
+@compiled
+def _after_tail(size: np.ndarray, start: int, settled: int, latest: int, scale: float) -> int:
+    """A margin beyond where the pupil seems to have settled, which is as much longer as this lid was slower."""
+    hidden = 0
+    for i in range(start, settled):
+        hidden += size[i] < (1 - scale * HIDDEN) * size[min(settled, len(size) - 1)]
+    return max(settled, min(settled + int(TAIL * hidden), latest))
 
 
 @compiled(error_model="numpy")
