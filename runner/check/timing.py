@@ -1,25 +1,48 @@
-"""Checks what a paradigm promises in time: its onsets, and its markers."""
+"""Checks what a paradigm promises in time: its durations, onsets and markers."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
+from math import inf
 from typing import Any
 
 from ..design.onsets import timetable
 from ..design.plan import Block, Identity
 from ..design.schedule import Schedule
 from ..engine.exits import Timing, refreshes
-from ..engine.visit import marker_code
+from ..engine.visit import Visit, marker_code
 from ..language.expression import RESULT
 from ..language.kinds import Mistake
 from ..language.paradigm import CheckedPhase, Paradigm
 from ..language.scope import Scope
+from ..language.source import Trail
 from ..language.states import END, State
 from ..language.structure import destination
 from ..language.uses import inputs
 
 LEAST_GAP = 100.0  # ms for storing one trial and building the next
 MOST_OUTCOMES = 256
+
+
+def rounding_notes(visit: Visit, scope: Scope) -> Iterator[str]:
+    draws = scope.phase.spec.design.draw
+    for exit in visit.exits:
+        if exit.is_planned and (after := exit.spec.after) and exit.after < inf:
+            if any(name in draws and draws[name].random for name in after.names):
+                yield f"State {visit.name}: its random duration is rounded to whole refreshes."
+            elif after.rank >= RESULT:
+                yield f"State {visit.name}: its duration is rounded to whole refreshes."
+            elif abs(exit.after - (asked := after(scope))) > 0.05:
+                count = round(exit.after / exit.timing.period)
+                yield f"State {visit.name}: {asked:g} ms becomes {count} refreshes, {exit.after:.1f} ms."
+
+
+def impossible_holds(visit: Visit, scope: Scope) -> Iterator[tuple[Trail, str]]:
+    limit = min((exit.after for exit in visit.exits if exit.spec.by_time and not exit.spec.when), default=inf)
+    for exit in visit.exits:
+        if exit.held > limit and exit.spec.held and not exit.spec.held.names and not exit.spec.fail:
+            where = (*scope.phase.trail, "trial", visit.name, "until", exit.number)
+            yield where, f"gaze can never stay {exit.held:g} ms, since the state ends after {limit:.0f} ms"
 
 
 def check_onsets(paradigm: Paradigm, block: Block, who: Identity, timing: Timing) -> float | None:

@@ -55,7 +55,7 @@ from .bounds import overhang
 from .pitfalls import check_pitfalls
 from .plans import plans_to_try
 from .playlist import Playlist
-from .timing import check_markers, check_onsets
+from .timing import check_markers, check_onsets, impossible_holds, rounding_notes
 
 WALKS, MOST_STEPS = 30, 40
 BETWEEN_TRIALS, SLOW_ANSWER = 100.0, 10_000.0  # ms
@@ -299,8 +299,9 @@ class _Walker:
         trial.aim(time)
         for _ in range(MOST_STEPS):
             visit = trial.visit
-            self._note_rounding(visit, trial.scope)
-            self._check_holds(visit, trial.scope)
+            self.found.notes |= dict.fromkeys(rounding_notes(visit, trial.scope))
+            for trail, fault in impossible_holds(visit, trial.scope):
+                self._complain(trail, fault)
             self._look(trial, time)
             for exit, lasts in sorted(_likely_exits(visit, period), key=lambda pair: pair[1]):
                 self._look(trial, time + max(lasts - period, 0))
@@ -373,30 +374,6 @@ class _Walker:
             return read_picture(self._file(name))
         except Mistake as mistake:
             raise Mistake(str(mistake), trail) from None
-
-    def _note_rounding(self, visit: Visit, scope: Scope) -> None:
-        draws = scope.phase.spec.design.draw
-        for exit in visit.exits:
-            if exit.spec.by_time and exit.spec.after and not exit.is_deadline and exit.after < inf:
-                asked, count = exit.spec.after(scope), round(exit.after / self._timing.period)
-                if any(name in draws and draws[name].random for name in exit.spec.after.names):
-                    note = "its random duration is rounded to whole refreshes"
-                elif exit.spec.after.rank >= RESULT:
-                    note = "its duration is rounded to whole refreshes"
-                elif abs(exit.after - asked) > 0.05:
-                    note = f"{asked:g} ms becomes {count} refreshes, {exit.after:.1f} ms"
-                else:
-                    continue
-                self.found.notes.setdefault(f"State {visit.name}: {note}.")
-
-    def _check_holds(self, visit: Visit, scope: Scope) -> None:
-        limit = min((exit.after for exit in visit.exits if exit.spec.by_time and not exit.spec.when), default=inf)
-        for exit in visit.exits:
-            if exit.held > limit and exit.spec.held and not exit.spec.held.names and not exit.spec.fail:
-                where = (*scope.phase.trail, "trial", visit.name, "until", exit.number)
-                self._complain(
-                    where, f"gaze can never stay {exit.held:g} ms, since the state ends after {limit:.0f} ms"
-                )
 
     def _draw(self, drawings: Drawings, stimulus: Own, brush: Brush, values: Values) -> Shape:
         """A walk passes over what it cannot build, and a fault in the user's code must not go the same way."""
