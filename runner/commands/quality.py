@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, echo
 
-from ..errors import UserError
 from .progress import progress_bar
 
 
@@ -17,11 +16,11 @@ def quality(
 ) -> None:
     """Say whether a session is usable, and report accuracy, precision, data loss, drift and failed trials."""
     from ...analysis.quality import save_quality, save_study_quality
-    from ...analysis.sessions.format import META, read_meta, session_folders
+    from ...analysis.sessions.format import META, read_meta, refuse_inside_session, session_folders
     from ...analysis.study.survey import survey
 
-    if out and any((folder / META).exists() for folder in (out.resolve(), *out.resolve().parents)):
-        raise UserError(f"{out} is inside a session, which an analysis never changes. Choose another folder.")
+    if out:
+        refuse_inside_session(out)
     if (path / META).exists() or not (session_folders(path) or survey(path).damage):
         read_meta(path)  # It says what is wrong with a folder that is no session.
         sessions = [save_quality(path, out)]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...analysis.methods.apparatus import stand_in
 from ...analysis.pipeline.workers import Progress, run_jobs
-from ...analysis.sessions.format import META
+from ...analysis.sessions.format import refuse_inside_session
 from ...analysis.sessions.reader import Session, load_session, load_study
 from ...analysis.sessions.types import Record
 from ...analysis.study.files import REJECTIONS, RULES, find_file
@@ -88,8 +88,7 @@ def _destination(session: Path, asked: str | Path | None) -> Path:
     out = Path(asked or session.parent / "replay")
     if out.is_dir() or not (out.suffix or out.exists()):
         out /= f"{session.name}.html"
-    if any((folder / META).exists() for folder in out.resolve().parents):
-        raise UserError(f"{out} is inside a session, which a replay never changes. Choose another place.")
+    refuse_inside_session(out)
     if out.exists():
         with out.open("rb") as file:
             if MARK.encode() not in file.read(500):

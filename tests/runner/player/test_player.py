@@ -11,7 +11,7 @@ from PIL import Image, ImageFilter
 from publishing import SACCADES, edit_lines, imported, run
 from support import oculab
 
-from oculab.analysis import load_session
+from oculab.analysis import DataError, load_session
 from oculab.analysis.bids import export_bids
 from oculab.hardware.rig import Screen
 from oculab.hardware.scene.snapshot import snapshot
@@ -264,9 +264,10 @@ def test_the_page_is_the_same_however_it_is_shared_out_and_can_hold_fewer_attemp
 
 def test_it_writes_neither_into_a_session_nor_over_another_file(saccades, tmp_path):
     (tmp_path / "mine.html").write_text("mine")
-    for out, why in [(saccades.path, "inside a session"), (tmp_path / "mine.html", "no replay page")]:
-        with pytest.raises(UserError, match=why):
-            write_page(saccades.path, out)
+    with pytest.raises(DataError, match="inside a session"):
+        write_page(saccades.path, saccades.path)
+    with pytest.raises(UserError, match="no replay page"):
+        write_page(saccades.path, tmp_path / "mine.html")
     with pytest.raises(UserError, match="none is among"):
         write_page(saccades.path, tmp_path, attempts={99})
     assert "rising ranges" in oculab("replay", saccades.path, "--attempts", "5-2", succeeds=False)
