@@ -1,7 +1,8 @@
 """A result as a sentence, which stays true when there is no effect, the opposite one, or too little to test."""
 
+from collections.abc import Mapping
 from math import atanh, isnan, nan, sqrt, tanh
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,16 +51,23 @@ class Claim(NamedTuple):
 
     def of_mean(self, values: ArrayLike, unit: str, digits: int | None = None) -> str:
         """By a t test against 0 of one value for each participant."""
-        test = t_test(self.question, values)
+        return self.of_test(t_test(self.question, values), unit, digits)
+
+    def of_test(self, test: Mapping[str, Any], unit: str, digits: int | None = None, name: str = "p") -> str:
+        """From a row like `t_test`'s. `name` is what its p value is called."""
         if not test["n"]:
             return f"{self.verdict(nan, nan)}: no participant has enough trials."
-        evidence = mean_of(values).said(unit, test["note"] or p_in_words(test["p"]), digits=digits)
+        evidence = mean_in(test).said(unit, p_of(test, name), digits=digits)
         return f"{self.verdict(test['mean'], test['p'])}: {evidence}."
 
 
 def mean_of(values: ArrayLike) -> Estimate:
     """Of one value for each participant."""
-    test = t_test("", values)
+    return mean_in(t_test("", values))
+
+
+def mean_in(test: Mapping[str, Any]) -> Estimate:
+    """From a row like `t_test`'s."""
     return from_t(test["mean"], test["sd"] / sqrt(max(test["n"], 1)), test["df"])
 
 
@@ -92,6 +100,11 @@ def correlation_of(r: float, count: int, *, of_ranks: bool = False) -> Estimate:
 def p_in_words(p: float, name: str = "p") -> str:
     """It never rounds a p value up to the threshold that it passed."""
     return f"{name} < 0.001" if p < 0.001 else f"{name} = {min(p, 0.049) if p < ALPHA else p:.3f}"
+
+
+def p_of(test: Mapping[str, Any], name: str = "p", column: str = "p") -> str:
+    """A test's p value, or its note on why it has none."""
+    return test["note"] or p_in_words(test[column], name)
 
 
 def rounded(value: float, digits: int | None = None) -> str:

@@ -35,6 +35,8 @@ def add_paper(report: "Report", paper: str, departures: str) -> None:
             f"The values of {paper}, and those here with their 95% interval from low to high. A row is left out where "
             "the study lacks the paper's conditions for it"
         )
-        report.table("paper", table, caption, is_open=True)
+        is_repeated = (table["note"] == table["note"].shift()) & (table["note"] != "")
+        shown = table.assign(note=table["note"].mask(is_repeated, "As above"))
+        report.table("paper", table, caption, shown, is_open=True)
         unknown = "How the paradigm departs from the paper's is not known. Check that before you compare the values."
         report.text(f"The paradigm's departures may also move these values. {departures}" if departures else unknown)

@@ -65,6 +65,15 @@ def styled_figure(width: float, height: float) -> Iterator[Figure]:
         yield Figure(figsize=(inches, height * inches / width), dpi=300, layout="constrained")
 
 
+def panels(figure: Figure, count: int, columns: int, *, sharex: bool = True) -> list[Axes]:
+    """So many axes in rows, with one vertical scale. The lowest of each column has its ticks' labels."""
+    grid = list(figure.subplots(-(-count // columns), columns, sharex=sharex, sharey=True, squeeze=False).flat)
+    for place in range(count, len(grid)):
+        grid[place].remove()
+        grid[place - columns].tick_params(labelbottom=True)
+    return grid[:count]
+
+
 def ramp(count: int, name: str) -> list[str]:
     """Colours for levels in an order, from dark to light, with neither end too near to black or white."""
     return [to_hex(colour) for colour in matplotlib.colormaps[name](np.linspace(0.12, 0.85, count))]

@@ -66,6 +66,14 @@ def welch_test(name: str, first: ArrayLike, second: ArrayLike) -> dict[str, Any]
     return row | {"t": t, "df": df, "p": 2 * special.stdtr(df, -abs(t)), "note": ""}
 
 
+def repeated_measures_f(means: np.ndarray) -> tuple[float, float, float]:
+    """For complete rows of participants by levels: F, Greenhouse and Geisser's epsilon, and the error's mean square."""
+    within = means - means.mean(axis=1, keepdims=True)
+    covariance, df = np.cov(within.T), means.shape[1] - 1
+    f = len(means) * (within.mean(axis=0) ** 2).sum() / covariance.trace()
+    return f, covariance.trace() ** 2 / (df * (covariance**2).sum()), covariance.trace() / df
+
+
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Holm's correction for testing all of these. NaN stays NaN, and does not count."""
     p_values = np.asarray(p_values, dtype=float)

@@ -63,7 +63,7 @@ def add_methods(
         ("Data quality", said("A10", "A12")),
         ("Processing", said("A11")),
         ("Trials and exclusions", counts(fates, exclusions)),
-        ("Statistical analysis", statistics(model, report.tables, sessions["participant"].nunique())),
+        ("Statistical analysis", statistics(model, report.tables)),
         (DEPARTURES, model.departures()),
     ]
     report.section("Methods")

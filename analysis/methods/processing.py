@@ -6,7 +6,6 @@ from importlib.metadata import version
 import pandas as pd
 
 from ..models.contract import Model, Tables
-from ..models.general.spec import General
 from ..pipeline.accounting import BY_RULE, OTHER_PHASE, bare_reasons
 from ..sessions.description import CHANGE_LAG, FALSE_CHANGE
 from ..study.exclusions import BY_HAND, Exclusions, Rule
@@ -18,11 +17,8 @@ def processing(model: Model, has_gaze: bool) -> str:
     return join(f"Data were analysed with Oculab {version('oculab')}.", model.processing() if has_gaze else "")
 
 
-def statistics(model: Model, results: Tables, participants: int) -> str:
-    if not (text := model.statistics(results)):
-        return gap("the statistical analysis")
-    is_unfit = participants == 1 and not isinstance(model, General)  # That one words only the tests that it made.
-    return join(text, gap("whether to keep the tests across participants, as there was only one") * is_unfit)
+def statistics(model: Model, results: Tables) -> str:
+    return model.statistics(results) or gap("the statistical analysis")
 
 
 def counts(attempts: pd.DataFrame, exclusions: Exclusions) -> str:

@@ -1,5 +1,5 @@
 extends: saccade-target-middle
-title: The same two tasks at five stimulus contrasts
+title: Saccades to a target or to the middle, at five stimulus contrasts
 reference: Aagten-Murphy and Bays (2017), Experiment 2
 
 design:

@@ -81,3 +81,5 @@ describe:
   states: {pause: pause, judge: judgement}
   phrases: {picture: "a picture within {picture_size}, with dots for fixations and lines for saccades"}
   paper: {paths_per_task: 25}
+  departures:
+    - Each task was shown equally often, whereas the paper drew its scan paths at random.

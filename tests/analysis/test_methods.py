@@ -172,7 +172,8 @@ def test_processing_gives_the_options_in_force():
 )
 def test_each_model_words_its_rules_tests_and_departures(options, said):
     model = make_model(options)
-    parts = [model.processing(), model.statistics({}), model.departures()]
+    assert model.statistics({}) == "The data were too few for any model or test."
+    parts = [model.processing(), model.statistics({"capture": pd.DataFrame({"rt": [700]})}), model.departures()]
     assert all(parts) and said in (whole := " ".join(parts)) and not CODE.search(whole)
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from ...errors import DataError
-from ...findings import Claim, Estimate, mean_of, p_in_words
+from ...findings import ALPHA, Claim, Estimate, mean_of, p_in_words
 from ...report import Report, TooLittleData
 from ...stats import holm
 from ...tables import Column, read_table
-from ...words import count
+from ...words import count, listed
 from ..marks import MARKS, marked_out
 from . import figures
 from .decoding import Blind, Decoding, decode_all, feature_columns
@@ -18,6 +18,7 @@ from .design import KEYS, codes
 from .per_image import PERMUTATIONS, decode_each_image
 from .svm import support_vector_share
 
+_UNITS = {"set": "Latin square of participants"}
 _MOST_CLASSES_DRAWN = 200
 _ONLY_IN_THE_FILE = ["low", "high", "p_binomial", "shuffled_95", "shrinkage"]
 
@@ -53,8 +54,7 @@ def fit_table(path: Path, report: Report) -> None:
 
 
 def describe(table: pd.DataFrame) -> str:
-    counts = ", ".join(f"{key}s: {table[key].nunique()}" for key in KEYS)
-    return f"Trials: {len(table)}, {counts}."
+    return f"{count(len(table), 'trial')} of {listed([count(table[key].nunique(), key) for key in KEYS])}."
 
 
 def report_decoding(report: Report, table: pd.DataFrame, features: Sequence[str], blind: Blind | None = None) -> None:
@@ -71,13 +71,14 @@ def report_decoding(report: Report, table: pd.DataFrame, features: Sequence[str]
             report.finding("The task could not be decoded in this design.")
         tested = [result for result in by_lda if len(result.shuffled)]
         report.text(
-            "Leaving out one trial is the paper's scheme. In a Latin square it scores the task below "
-            "chance when there is no effect, because the training trials of the same image and person "
-            "lean to the other tasks. Leaving out a whole set of participants has no such bias."
+            "LDA is linear discriminant analysis, and SVM a support-vector machine. Leaving out one trial is the "
+            "paper's scheme. With no effect, it scores the task below chance in a complete Latin square, whose other "
+            "trials of the same image and person lean to the other tasks. In an unfinished study it can score far "
+            "above chance. A set is the participants of one Latin square, and leaving that out has neither bias."
         )
         if any(r.classifier == "svm" and r.scheme == "trial" and r.folds < len(r.actual) for r in done):
             report.notice("In a table this large the SVM leaves out several at a time: see the column folds.")
-        accuracy = pd.DataFrame([result.row() for result in done])
+        accuracy = _corrected(pd.DataFrame([result.row() for result in done]))
         with report.figure(f"Accuracy on held-out trials. {figures.SHUFFLES_IN_WORDS}") as figure:
             figures.accuracies(figure, accuracy, "target", "scheme")
         _accuracy_table(report, "accuracy", accuracy, "The scheme is what was left out.")
@@ -102,8 +103,11 @@ def report_variants(
     caption: str,
     classifiers: Sequence[str] = tuple(figures.CLASSIFIER_NAMES),
     recognise: Sequence[str] = (),
-) -> None:
-    """Decode the task from each variant's table and features; in those to `recognise`, also who and what."""
+) -> str:
+    """Decode the task from each variant's table and features; in those to `recognise`, also who and what.
+
+    Gives what the section concludes.
+    """
     rows, done, reasons = [], [], []
     for variant, (table, features) in variants.items():
         results, missed = decode_all(table, features, ["task"], classifiers)
@@ -112,11 +116,25 @@ def report_variants(
         rows += [{name: variant, **result.row()} for result in results]
         done, reasons = done + results, reasons + missed
     _state_gaps(report, done, reasons)
-    accuracy = pd.DataFrame(rows)
+    accuracy = _corrected(pd.DataFrame(rows))
+    report.text(verdict := _variants_verdict(accuracy, name))
     if len(of_task := accuracy[accuracy["target"] == "task"]):
         with report.figure(f"{caption} {figures.SHUFFLES_IN_WORDS}", width=10) as figure:
             figures.accuracies(figure, of_task, "scheme", name)
-    _accuracy_table(report, f"accuracy_by_{name}", accuracy, caption)
+    _accuracy_table(report, f"accuracy_by_{name}", accuracy, "The accuracies, as shares.")
+    return verdict
+
+
+def _variants_verdict(accuracy: pd.DataFrame, name: str) -> str:
+    tested, question = accuracy.dropna(subset="p_holm"), "the scan paths tell the task"
+    found, least = [f"“{each}”" for each in tested[name][tested["p_holm"] < ALPHA].unique()], tested["p_holm"].min()
+    verdict = Claim(question, f"{question.capitalize()} for {listed(found)}", "").verdict(1, least)
+    if tested.empty:
+        return f"{verdict}."
+    return (
+        f"{verdict}: the classifiers score {tested['accuracy'].min():.1%} to {tested['accuracy'].max():.1%} "
+        f"({p_in_words(least, 'least p')}, with Holm's correction for {count(len(tested), 'test')})."
+    )
 
 
 def report_per_image(report: Report, table: pd.DataFrame, features: Sequence[str]) -> None:
@@ -127,7 +145,7 @@ def report_per_image(report: Report, table: pd.DataFrame, features: Sequence[str
         report.text(
             f"Leaving out one trial, the LDA scored {lda['accuracy'].min():.0%} to {lda['accuracy'].max():.0%} on "
             f"{count(len(lda), 'image')}, and {lda['accuracy'].mean():.1%} on average. Over {PERMUTATIONS} shuffles of "
-            f"the tasks it scores {lda['shuffled_mean'].mean():.1%} (p = {p_overall:.3f} for the average). "
+            f"the tasks it scores {lda['shuffled_mean'].mean():.1%} ({p_in_words(p_overall)} for the average). "
             f"Images that show their task, corrected for trying them all: {(lda['p_corrected'] <= 0.05).sum()}."
         )
         caption = "Each image's LDA accuracy, once each viewer's usual features are taken off."
@@ -135,9 +153,11 @@ def report_per_image(report: Report, table: pd.DataFrame, features: Sequence[str
             figures.images(figure, lda)
 
 
+def _corrected(accuracy: pd.DataFrame) -> pd.DataFrame:
+    return accuracy.assign(p_holm=holm(accuracy["p_permutation"].where(accuracy["target"] == "task")))
+
+
 def _accuracy_table(report: Report, name: str, accuracy: pd.DataFrame, caption: str) -> None:
-    p_values = accuracy["p_permutation"].where(accuracy["target"] == "task")
-    accuracy = accuracy.assign(p_holm=holm(p_values))
     caption += (
         " The permutation test is one-sided, and p_holm corrects it for all rows on the task. The file also has the "
         "paper's binomial interval and test, which are too bold where a person's trials are alike."
@@ -151,7 +171,7 @@ def _state_gaps(report: Report, done: Sequence[Decoding], reasons: Sequence[str]
     if not done:
         raise TooLittleData(gaps)
     if gaps:
-        report.text(f"Not done: {gaps}.")
+        report.text(f"Not done in full: {gaps}.")
 
 
 def _verdict(result: Decoding, image_shuffle: str) -> str:
@@ -162,12 +182,13 @@ def _verdict(result: Decoding, image_shuffle: str) -> str:
     shares = mean_of(pd.Series(result.actual == result.predicted).groupby(result.viewers).mean())
     accuracy = Estimate(*(end + result.accuracy - shares.value for end in shares)).within(0, 1).times(100)
     said = (
-        f"{verdict}: leaving out one {result.scheme}, the LDA named it in {accuracy.said('% of trials', digits=1)}. "
-        f"A guess scores {result.chance:.1%}"
+        f"{verdict}: a linear discriminant named it in {accuracy.said('% of trials', digits=1)}, leaving out one "
+        f"{_UNITS.get(result.scheme, result.scheme)} at a time. A guess scores {result.chance:.1%}"
     )
     if not len(result.shuffled):
         return f"{said}."
-    return f"{said}, and the LDA {result.shuffled.mean():.1%} with {shuffle} ({p_in_words(result.p_permutation)})."
+    p = p_in_words(result.p_permutation, "one-sided p")
+    return f"{said}, and the same classifier {result.shuffled.mean():.1%} with {shuffle} ({p})."
 
 
 def _report_confusions(report: Report, done: Sequence[Decoding]) -> None:

@@ -59,9 +59,9 @@ def accuracies(figure: Figure, table: pd.DataFrame, panels: str, groups: str) ->
 
 
 def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:
+    top = max(50, *(100 * np.nanmax(matrix.to_numpy()) for matrix in matrices.values()))
     for axes, (title, matrix) in zip(figure.subplots(1, len(matrices), squeeze=False)[0], matrices.items()):
         shares, names = 100 * matrix.to_numpy(), [str(name)[:14] for name in matrix.index]
-        top = max(50, np.nanmax(shares))
         cells = axes.imshow(shares, cmap="Greys", vmin=0, vmax=top, interpolation="nearest")
         axes.set(title=title, xlabel="Answer", ylabel="Truth", xticks=[], yticks=[])
         axes.spines[:].set_visible(True)
@@ -112,7 +112,7 @@ def ranked(figure: Figure, table: pd.DataFrame, chance: float, label: str) -> No
     places = np.arange(1, len(rows) + 1)
     axes.errorbar(places, accuracy, [accuracy - low, high - accuracy], fmt="ko", ms=3, ecolor="0.7", lw=1)
     axes.axhline(100 * chance, color=GREY, ls="dashed", lw=1)
-    axes.set(xlabel=label, ylabel="Correct (%)", ylim=(-2, 102), xticks=[])
+    axes.set(xlabel=label, ylabel="Correct (%)", xlim=(0.5, len(rows) + 0.5), ylim=(0, None), xticks=[])
 
 
 def rating_spread(figure: Figure, ratings: pd.DataFrame) -> None:

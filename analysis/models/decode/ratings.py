@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ...findings import from_t
 from ...report import TooLittleData
 from .shuffles import p_value, shuffle_within
 
 _FEWEST_IMAGES = 3
 _PERMUTATIONS = 999
+_JACKKNIFE_GROUPS = 20
 
 
 def agreement(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -24,15 +26,25 @@ def agreement(ratings: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for task, rated in ratings.dropna(subset="rating").groupby("task"):
         grid = rated.pivot_table(index="image", columns="participant", values="rating")
-        pairs = grid.corr(min_periods=_FEWEST_IMAGES).to_numpy()[np.triu_indices(grid.shape[1], 1)]
-        pairs = pairs[np.isfinite(pairs)]
-        if len(pairs):
+        if len(pairs := _pairs(grid)):
             rows.append(
                 {"task": task, "r": pairs.mean(), "pairs": len(pairs), "images": len(grid), "p": _p_of_agreement(rated)}
             )
     if not rows:
         raise TooLittleData(f"agreement needs two people who rated the same {_FEWEST_IMAGES} images")
     return pd.DataFrame(rows)
+
+
+def agreement_table(ratings: pd.DataFrame) -> pd.DataFrame:
+    """`agreement` with 95% intervals, from a jackknife over groups of images. They hold for these raters."""
+    table, ends = agreement(ratings), []
+    for task, r in zip(table["task"], table["r"]):
+        grid = ratings[ratings["task"] == task].pivot_table(index="image", columns="participant", values="rating")
+        groups = np.arange(len(grid)) % _JACKKNIFE_GROUPS
+        without = pd.Series([_pairs(grid[groups != group]).mean() for group in np.unique(groups)]).dropna()
+        error = without.std(ddof=0) * np.sqrt(max(len(without) - 1, 0))
+        ends.append(from_t(r, error, len(without) - 1).within(-1, 1)[1:])
+    return table.join(pd.DataFrame(ends, columns=["low", "high"]))
 
 
 def task_correlations(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -65,6 +77,11 @@ def image_subsets(ratings: pd.DataFrame) -> pd.DataFrame:
         "least agreement",
     )
     return images.rename_axis("image").reset_index()
+
+
+def _pairs(grid: pd.DataFrame) -> pd.Series:
+    """The correlation of each two columns that share enough rows."""
+    return pd.Series(grid.corr(min_periods=_FEWEST_IMAGES).to_numpy()[np.triu_indices(grid.shape[1], 1)]).dropna()
 
 
 def _p_of_agreement(rated: pd.DataFrame) -> float:

@@ -91,7 +91,7 @@ class Decode(Model):
     def statistics(self, results: Tables) -> str:
         from .prose import statistics
 
-        return statistics(self)
+        return statistics(results)
 
     def departures(self) -> str:
         from .prose import departures

@@ -1,13 +1,15 @@
 """The group step for a viewing, rating or judges study, and for a viewing study joined to another."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
 from ...errors import DataError
-from ...findings import Claim, mean_of, p_in_words
+from ...findings import Claim, Estimate, mean_of, p_in_words
 from ...pipeline.accounting import ATTEMPT
 from ...report import Report, TooLittleData
+from ...words import count
 from ..contract import Tables
 from . import figures
 from .decoding import decode
@@ -17,10 +19,11 @@ from .features import PAPER, SPATIAL, TEMPORAL
 from .judges import confusion_correlation, judge_accuracy, judge_confusion, judges_test
 from .measures import LEAST_FIXATED
 from .paper import beside_paper
-from .ratings import agreement, image_subsets, task_correlations
+from .ratings import agreement_table, image_subsets, task_correlations
 from .scans import LABELS, Scans
 
 _PICTURES_IN_DETAIL, _MOST_PICTURES, _SHEET_COLUMNS = 2, 96, 8
+_AGREEMENT = "The mean correlation, with its 95% interval over images, and a one-sided p."
 
 
 def write_report(tables: Tables, report: Report, other: Tables | None) -> pd.DataFrame:
@@ -43,7 +46,9 @@ def write_report(tables: Tables, report: Report, other: Tables | None) -> pd.Dat
             studies = {"this": scans, "other": Scans(other)}
             variants = {f"{name} ({each.seconds:g} s)": (each.whole, PAPER) for name, each in studies.items()}
             report_variants(report, "study", variants, "Both studies.", ["lda"], list(variants))
-    report.beside_paper += beside_paper(report.tables, scans.seconds if scans else None)
+    report.beside_paper += (
+        beside_paper(report.tables, scans.whole, scans.seconds) if scans else beside_paper(report.tables)
+    )
 
     if "ratings" in tables:
         return tables["ratings"].pivot_table("rating", "participant", "task")
@@ -90,10 +95,14 @@ def _report_viewing(report: Report, tables: Tables, scans: Scans) -> None:
     with report.step("Beyond the paper: where and when"):
         sets = {"seven": PAPER, "spatial": SPATIAL, "temporal": TEMPORAL, "all": PAPER + SPATIAL + TEMPORAL}
         variants = {name: (trials, features) for name, features in sets.items()}
-        report_variants(report, "features", variants, "Decoding the task from other features.", ["lda"])
+        caption = (
+            "Decoding the task from the paper's seven features, from where the eyes dwelt (spatial), from the order "
+            "and timing of the fixations (temporal), and from all."
+        )
+        report_variants(report, "features", variants, caption, ["lda"])
     with report.step("Agreement of the viewers' ratings"):
-        caption = "The mean correlation between two viewers who rated the same images under the same task."
-        report.table("viewer_agreement", agreement(viewed), caption)
+        caption = f"Between two viewers who rated the same images under the same task. {_AGREEMENT}"
+        report.table("viewer_agreement", agreement_table(viewed), caption)
     with report.step("Where viewers looked, by task"):
         _report_pictures(report, pictures, tables["fixations"].merge(scans.trials[[*ATTEMPT, "width"]]))
 
@@ -109,11 +118,11 @@ def _report_pictures(report: Report, pictures: pd.DataFrame, fixations: pd.DataF
     for picture in pictures.head(_PICTURES_IN_DETAIL).itertuples():
         looks = fixations[fixations["image"] == picture.image]
         tasks = natural_order(looks["task"].unique())
-        caption = f"{picture.image} by task: up to six viewers' scan paths, and everyone's dwell time."
+        caption = f"{picture.image} by task: up to six viewers' scan paths, and everyone's dwell time (bright: long)."
         with report.figure(caption, width=min(10, 2.4 * len(tasks) + 0.4), height=5.1) as figure:
             figures.by_task(figure, picture, looks, tasks)
     height = 1.4 * math.ceil(len(pictures) / _SHEET_COLUMNS) + 0.2
-    with report.figure(f"Dwell time under all tasks, on {len(pictures)} pictures.", 10, height) as figure:
+    with report.figure(f"Dwell time under all tasks, on {count(len(pictures), 'picture')}.", 10, height) as figure:
         figures.contact_sheet(figure, pictures, fixations, _SHEET_COLUMNS)
 
 
@@ -127,17 +136,15 @@ def _report_ratings(report: Report, ratings: pd.DataFrame, trials: pd.DataFrame 
         report.data("image_subsets", images)
         unclear = images["subset"] == "unclear"
         report.text(
-            f"Raters: {ratings['participant'].nunique()}. {unclear.sum()} of {len(images)} images got a "
-            '"?" from someone, and are left out of what follows.'
+            f"{count(ratings['participant'].nunique(), 'rater')} saw {count(len(images), 'image')}. Those that got a "
+            f'"?" from anyone are left out of what follows: {unclear.sum()}.'
         )
         clear["clear"] = images["image"][~unclear]
         for half in ("most agreement", "least agreement"):
             clear[half] = images["image"][images["subset"] == half]
         rated = ratings[ratings["image"].isin(clear["clear"])]
-        report.table("rater_agreement", tasks := agreement(rated), "The mean correlation between two raters.")
-        report.finding(
-            " ".join(_agreement_in_words(row["task"], row["r"], row["p"]) for row in tasks.to_dict("records"))
-        )
+        report.table("rater_agreement", tasks := agreement_table(rated), f"Between two raters. {_AGREEMENT}")
+        report.finding(" ".join(map(_agreement_in_words, tasks.to_dict("records"))))
         report.table("task_correlations", task_correlations(rated), "Between the images' mean ratings.")
         with report.figure("Every rating, and each image's mean.", height=2.6) as figure:
             figures.rating_spread(figure, rated)
@@ -147,17 +154,20 @@ def _report_ratings(report: Report, ratings: pd.DataFrame, trials: pd.DataFrame 
         if not trials["image"].isin(clear.get("clear", [])).any():
             raise TooLittleData('no viewed image was rated without a "?"')
         variants = {name: (trials[trials["image"].isin(images)], PAPER) for name, images in clear.items()}
-        report_variants(report, "subset", variants, "Decoding on subsets of the images.", recognise=["clear"])
+        caption = 'Decoding the task on the clear images, which got no "?", and on their halves by agreement.'
+        verdict = report_variants(report, "subset", variants, caption, recognise=["clear"])
+        report.finding(f"Decoding was repeated on the images that were clear to all, and on their halves. {verdict}")
 
 
-def _agreement_in_words(task: str, r: float, p: float) -> str:
-    verdict = Claim(f"raters agree on {task}", f"Raters agree on {task}", "").verdict(1, p)
-    return f"{verdict}: a mean r of {r:z.2f} between two of them ({p_in_words(p)})."
+def _agreement_in_words(row: dict[str, Any]) -> str:
+    claim = f"agree on {row['task']}"
+    r = Estimate(row["r"], row["low"], row["high"]).said("", p_in_words(row["p"], "one-sided p"), digits=2)
+    return f"{Claim(f'raters {claim}', f'Raters {claim}', '').verdict(1, row['p'])}: mean r = {r}."
 
 
 def _judges_in_words(seconds: float, accuracies: pd.Series, chance: float, p: float) -> str:
     claim = f"judges tell the task from {seconds:g} s scan paths"
-    correct = mean_of(100 * accuracies).within(0, 100).said("% correct", p_in_words(p), digits=1)
+    correct = mean_of(100 * accuracies).within(0, 100).said("% correct", p_in_words(p, "one-sided p"), digits=1)
     return f"{Claim(claim, claim.capitalize(), '').verdict(1, p)}: {correct}, where a guess scores {chance:.1%}."
 
 

@@ -35,7 +35,7 @@ QUESTIONS = (
     Question(
         "task changes the landing", "w_goal",
         "The task steers the landing", "Saccades go against the task",
-        100, "% of saccades follow its goal",
+        100, "% of saccades go to the goal because it is asked for",
     ),
     Question(
         "goal weight changes with latency", "w_goal per ms",

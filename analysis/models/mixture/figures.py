@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from ...report import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, Report
@@ -126,8 +127,7 @@ def contrasts_over_time(report: Report, bins: pd.DataFrame, caption: str) -> Non
             means = part.groupby("latency")[WEIGHTS].mean()
             strength = (levels.searchsorted(contrast) + 1) / len(levels)
             for weight in WEIGHTS:
-                label, colour, marker, dashes = _SERIES[weight]
-                ax.plot(means[weight], marker + dashes, color=colour, alpha=strength, label=label, ms=2, mew=0)
+                _course(ax, means.index, means[weight], weight, strength)
         ax.set(ylim=(-0.05, 1.05))
 
 
@@ -166,7 +166,7 @@ def _panels(
             entries = {label: handle for ax in panels for handle, label in zip(*ax.get_legend_handles_labels())}
             box = panels[0].get_position()
             place = (0.5 if shared else (box.x0 + box.x1) / 2, 1)
-            spacing = {"columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.4}
+            spacing = {"columnspacing": 1, "handlelength": 3.2 if shared else 1.5, "handletextpad": 0.4}
             figure.legend(entries.values(), entries, loc="upper center", bbox_to_anchor=place, ncols=6, **spacing)
 
 
@@ -213,10 +213,16 @@ def _means(ax: Axes, rows: pd.DataFrame, x: str, y: str, series: str, *, joined:
 
 
 def _band(ax: Axes, rows: pd.DataFrame, y: str) -> None:
-    label, colour, marker, dashes = _SERIES[y]
     latency, mean, error = _summary(rows, "latency", y)
-    ax.plot(latency, mean, marker + dashes, color=colour, label=label, ms=2, mew=0)
-    ax.fill_between(latency, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
+    _course(ax, latency, mean, y)
+    ax.fill_between(latency, mean - error, mean + error, color=_SERIES[y][1], alpha=0.15, linewidth=0)
+
+
+def _course(ax: Axes, latency: ArrayLike, values: ArrayLike, series: str, strength: float = 1) -> None:
+    """Only its ends have markers. In a small panel, more would hide the dashes that tell the lines apart in grey."""
+    label, colour, marker, dashes = _SERIES[series]
+    sizes: dict[str, Any] = {"lw": 0.3 + strength, "ms": 2 + 2.5 * strength, "mew": 0}
+    ax.plot(latency, values, marker + dashes, color=colour, label=label, markevery=[0, -1], **sizes)
 
 
 def _rivals(ax: Axes, rows: pd.DataFrame, x: str) -> None:

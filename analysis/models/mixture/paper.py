@@ -11,11 +11,12 @@ from .estimates import has_contrasts
 from .fits import INFLUENCES, decompose, shared_bins
 from .inference import latency_slopes, lines
 
+# The paper's ± is sometimes an SD and sometimes an SE. It is named here where the paper's t shows which.
 # By the experiment's separations and whether it varies contrast: where, and the slopes of the INFLUENCES.
 _FIRST, _SECOND = ((15, 30, 45, 60, 75), False), ((30, 60), True)
 _OVER_TIME = {
-    _FIRST: ("Experiment 1, figure 8A", "0.54 ± 0.14", "-0.29 ± 0.12", "-0.25 ± 0.12"),
-    _SECOND: ("Experiment 2, figure 8B", "0.19 ± 0.07", "-0.14 ± 0.06", "-0.05 ± 0.06"),
+    _FIRST: ("Experiment 1, figure 8A", "0.54 (SD 0.14)", "-0.29 (SD 0.12)", "-0.25 (SD 0.12)"),
+    _SECOND: ("Experiment 2, figure 8B", "0.19 (SD 0.07)", "-0.14 (SD 0.06)", "-0.05 (SD 0.06)"),
 }
 _INFLUENCES = {"w_goal": "Goal", "w_global": "Global effect", "w_stimulus": "Stimulus capture"}
 _WEIGHTS = [
@@ -42,9 +43,10 @@ def beside_paper(trials: pd.DataFrame, fits: pd.DataFrame, bins: pd.DataFrame) -
 
 def _first_experiment(trials: pd.DataFrame, fits: pd.DataFrame) -> Iterator[Beside]:
     slopes = latency_slopes(latency_by_separation(trials))
-    for task, value in (("STT", "0.21 ± 0.10"), ("STM", "0.31 ± 0.18")):
+    for task, goal, value in (("STT", "target", "0.21 (SD 0.10)"), ("STM", "middle", "0.31 (SD 0.18)")):
         here = mean_of(slopes["slope"][slopes["task"] == task])
-        yield Beside(f"{task} latency, slope over separation", value, "Experiment 1, figure 3A", here, "ms per °")
+        what, note = f"{task} latency, slope over separation", f"{task} is the saccade to the {goal}"
+        yield Beside(what, value, "Experiment 1, figure 3A", here, "ms per °", note)
     if trials["task"].nunique() == 2:
         hits = accuracy(trials)
         for column, name, value in (("saccade", "Saccades", "55.9 ± 19.2"), ("mouse", "Mouse reports", "94.5 ± 9.7")):
@@ -56,8 +58,8 @@ def _first_experiment(trials: pd.DataFrame, fits: pd.DataFrame) -> Iterator[Besi
     if len(stt := fits[fits["task"] == "STT"]):
         slope = _percent(lines(stt, ["participant"], "separation", ["w_intermediate"])[0], "w_intermediate")
         widest, where = _percent(stt[stt["separation"] == 75], "w_intermediate"), "Experiment 1, figure 5B"
-        yield Beside("STT intermediate weight, slope over separation", "-0.50 ± 0.46", where, slope, "% per °")
-        yield Beside("STT intermediate weight at 75°", "9.1 ± 2.5", where, widest.within(0, 100), "%")
+        yield Beside("STT intermediate weight, slope over separation", "-0.50 (SD 0.46)", where, slope, "% per °")
+        yield Beside("STT intermediate weight at 75°", "9.1 (SE 2.5)", where, widest.within(0, 100), "%")
 
 
 def _percent(table: pd.DataFrame, column: str) -> Estimate:

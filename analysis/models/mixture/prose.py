@@ -1,6 +1,8 @@
 """The offline rules and the mixture model, in words for a methods section."""
 
 from ...events import engbert_mergenthaler
+from ..contract import Tables
+from ..steps import TESTED, Step, done_in_words
 from .behaviour import GOAL_WINDOW
 from .cells import BIN_STEP
 from .fits import SHORT_LATENCY
@@ -31,22 +33,38 @@ def processing(model: Mixture) -> str:
     )
 
 
-def statistics() -> str:
-    return (
-        "Each participant's landing directions were fitted by maximum likelihood with a mixture of three Gaussians, "
-        "centred on the target, on the distractor and midway between them. Their widths were shared across "
-        "conditions, and that of the middle one grew in proportion to the separation. This model was compared by "
-        "AICc with one of only the middle component and one of only the outer two. Where trials sufficed, it was "
-        f"also fitted to latencies under {SHORT_LATENCY:g} ms, and in latency bins {3 * BIN_STEP:g} ms wide at steps "
-        f"of {BIN_STEP:g} ms. A response counted as accurate within {GOAL_WINDOW:.0%} of the separation from its goal. "
-        "Latencies, accuracy and weights were tested by two-sided t tests on one value a participant, without "
-        "correction for multiple comparisons."
-    )
+def statistics(results: Tables) -> str:
+    steps = [
+        Step("accuracy", f"A response counted as accurate within {GOAL_WINDOW:.0%} of the separation from its goal."),
+        Step(
+            "fits",
+            "Each participant's landing directions were fitted by maximum likelihood with a mixture of three "
+            "Gaussians, centred on the target, on the distractor and midway between them. Their widths were shared "
+            "across conditions, and that of the middle one grew in proportion to the separation. This model was "
+            "compared by AICc with one of only the middle component and one of only the outer two.",
+        ),
+        Step("fits", "Frequent saccades to other places were given a term of their own.", "elsewhere > 0"),
+        Step("fits_short_latency", f"The model was also fitted to latencies under {SHORT_LATENCY:g} ms."),
+        Step("time_bins", f"It was fitted in latency bins {3 * BIN_STEP:g} ms wide, at steps of {BIN_STEP:g} ms."),
+        Step("fits_by_contrast", "It was fitted at each contrast."),
+        Step(
+            "influences",
+            "The two tasks' weights were decomposed into the task's goal, the global effect and stimulus capture.",
+        ),
+        Step(
+            "tests_main",
+            "Effects were tested by two-sided t tests on one value a participant, without correction for multiple "
+            "comparisons.",
+            TESTED,
+        ),
+        Step("tests_weights", "Since a fitted weight cannot be negative, the tests used unbiased estimates.", TESTED),
+        Step("tests_between_studies", "Latencies were compared with the other study's by Welch's t tests.", TESTED),
+    ]
+    return done_in_words(steps, results)
 
 
 def departures() -> str:
     return (
         f"Aagten-Murphy and Bays (2017) had no rule for stray landings; here those over {STRAY_MARGIN:g} deg outside "
-        "the arc were not fitted. Since a fitted weight cannot be negative, the tests used unbiased estimates of the "
-        "weights in place of the fitted ones."
+        "the arc were not fitted. They tested the fitted weights, which are biased upward, and no test here does."
     )

@@ -105,7 +105,7 @@ class Mixture(Model):
     def statistics(self, results: Tables) -> str:
         from .prose import statistics
 
-        return statistics()
+        return statistics(results)
 
     def departures(self) -> str:
         from .prose import departures

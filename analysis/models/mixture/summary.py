@@ -16,6 +16,7 @@ from .paper import beside_paper
 from .trials import CELL, is_stray
 
 _MEAN = "Mean and standard error over participants."
+_AICC = "Each simpler model's AICc less the full model's, with the best model marked below (a dot for the full one)."
 _LOG_CONTRAST = "Per natural log unit of contrast, and so without a contrast of 0."
 _NO_BINS = f"no 30 ms bin of latency has {LEAST_FIT_TRIALS} trials of one condition in half of the participants."
 
@@ -65,8 +66,9 @@ def _main_results(estimates: pd.DataFrame, report: Report) -> None:
     for sentence in answers(estimates):
         report.finding(sentence)
     report.text(
-        "A fitted weight cannot be negative, so its mean is above 0 even where there is nothing. Every test of weights "
-        "in this report is therefore on unbiased estimates, which can be. All tests are two-sided and, as in "
+        "STT is the saccade to the target, and STM that to the middle. A weight, such as w_target, is a share of the "
+        "saccades. A fitted one cannot be negative, so its mean is above 0 even where there is nothing. Every test of "
+        "weights in this report is therefore on unbiased estimates, which can be. All tests are two-sided and, as in "
         "Aagten-Murphy and Bays (2017), not corrected for their number."
     )
     _tests(report, "main", main_tests(estimates), "The paper's questions, as far as these conditions can answer them.")
@@ -114,8 +116,9 @@ def _latency_and_contrast(trials: pd.DataFrame, report: Report) -> None:
     medians = _need(latency_by_contrast(trials), "no trial with a distractor has a latency and a contrast.")
     report.data("latency_by_contrast", medians)
     caption = (
-        f"Median latency, less each person's median at the middle contrast. {_MEAN} Where both tasks were "
-        "run, each line on the right is a participant, and larger markers are higher contrasts (the paper's figure 9)."
+        f"Median latency, less each person's median at the middle contrast. {_MEAN} Bands are 95% intervals of the "
+        "linear fits. Where both tasks were run, each line on the right is a participant, and larger markers are "
+        "higher contrasts (the paper's figure 9)."
     )
     _tests(report, "contrast_latency", inference.contrast_latency_tests(medians), _LOG_CONTRAST)
     figures.latencies(report, medians[medians["contrast"] > 0], "contrast", caption)
@@ -148,7 +151,7 @@ def _main_fit(landings: Landings, report: Report) -> None:
     _remarks(fits, trials.groupby(CELL).ngroups, rule, report)
     caption = "Each simpler model's AICc less the full model's. Above 0 is worse."
     report.table("model_comparison", inference.model_comparison(fits), caption)
-    caption = f"ΔAICc, over the marker of the best model, and the full model's weights. {_MEAN}"
+    caption = f"{_AICC} On the right, the full model's weights. {_MEAN}"
     figures.main_fit(report, fits, f"{caption[:-1]} (the paper's figure 5).")
     _tests(report, "weights", weight_tests.weight_tests(fits), "Weights over all latencies.")
 
@@ -181,6 +184,11 @@ def _remarks(fits: pd.DataFrame, cells: int, rule: str, report: Report) -> None:
 def _short_latencies(short: pd.DataFrame, report: Report) -> None:
     _need(short, f"no participant has {LEAST_FIT_TRIALS} saccades under 200 ms in one condition.")
     report.data("fits_short_latency", short)
+    for task, means in short.groupby(["task", "participant"])[WEIGHTS].mean().groupby("task").mean().iterrows():
+        report.text(
+            f"In {task}, the fit has {means.w_target:.0%} of them go to the target, {means.w_intermediate:.0%} to the "
+            f"middle and {means.w_distractor:.0%} to the distractor."
+        )
     _tests(report, "weights_short_latency", weight_tests.weight_tests(short), "The same fit, to these saccades.")
 
 
@@ -194,7 +202,7 @@ def _time_course(bins: pd.DataFrame, participants: int, report: Report) -> None:
     caption = "Each simpler model's AICc less the full model's, in the average bin."
     report.table("model_comparison_time_bins", inference.model_comparison(shown, "mean"), caption)
     _tests(report, "time_course", weight_tests.time_course_tests(shown), "Lines through each person's bins.")
-    figures.aicc_over_time(report, shown, f"ΔAICc, over the marker of the best model. {_MEAN} The paper's figure 6.")
+    figures.aicc_over_time(report, shown, f"{_AICC} {_MEAN} As in the paper's figure 6.")
     caption = f"The full model's weights. {_MEAN} The strip is black where all have data (the paper's figure 7)."
     figures.weights_over_time(report, shown, participants, caption)
 
@@ -214,7 +222,7 @@ def _influences(fits: pd.DataFrame, short: pd.DataFrame, bins: pd.DataFrame, par
     shown = _need(shared_bins(course, participants), f"the time course, because {_NO_BINS[:-1]}, in both tasks.")
     report.data("influences_time_bins", course)
     _tests(report, "influences_time_course", weight_tests.influence_time_tests(shown), "Over time.")
-    figures.influences_over_time(report, shown, f"The three influences over time. {_MEAN} The paper's figure 8.")
+    figures.influences_over_time(report, shown, f"The three influences over time. {_MEAN} As in the paper's figure 8.")
 
 
 def _contrasts(landings: Landings, participants: int, report: Report) -> None:
@@ -227,7 +235,7 @@ def _contrasts(landings: Landings, participants: int, report: Report) -> None:
     report.data("time_bins_by_contrast", bins)
     _tests(report, "contrast_time_course", weight_tests.contrast_time_tests(shown), _LOG_CONTRAST)
     figures.contrasts_over_time(
-        report, shown, "Mean weights. Stronger lines are higher contrasts (the paper's figure 7 C, D)."
+        report, shown, "Mean weights. Broader lines are higher contrasts (the paper's figure 7 C, D)."
     )
 
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ...plotting import ramp
+from ...plotting import panels, ramp
 from ...report import GREY
 from ...stats import line
 from .measures import BLANK, NO_BLANK, ROTATED, SAME, mean_traces, sliding_mean
@@ -248,12 +248,8 @@ def _mark_blanks(axes: Axes, colours: Colours) -> None:
 
 def _participant_panels(figure: Figure, table: pd.DataFrame) -> Iterator[tuple[Axes, pd.DataFrame]]:
     people = list(table.groupby("participant"))
-    shape = (rows := ceil(len(people) / PEOPLE_A_ROW)), ceil(len(people) / rows)
-    panels = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).ravel()
-    for place in range(len(people), len(panels)):
-        panels[place].remove()
-        panels[place - shape[1]].tick_params(labelbottom=True)
-    for axes, (participant, own) in zip(panels, people):
+    columns = ceil(len(people) / ceil(len(people) / PEOPLE_A_ROW))
+    for axes, (participant, own) in zip(panels(figure, len(people), columns), people):
         axes.set_title(str(participant))
         yield axes, own
 

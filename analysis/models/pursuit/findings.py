@@ -1,15 +1,14 @@
 """What a study shows, for the top of its report, and its values beside the paper's."""
 
 from collections.abc import Iterator
-from math import nan, sqrt
+from math import inf
 
 import pandas as pd
 
-from ...findings import Claim, Estimate, correlation_of, difference_of, from_t, mean_of, p_in_words, rounded
+from ...findings import Claim, Estimate, correlation_of, difference_of, mean_of, p_of, rounded
 from ...paper import Beside
 from . import statistics
 from .results import Results, compared_means, shared_length
-from .statistics import Test
 
 _SLOWS = Claim("the eye slows", "The eye slows", "The eye slows less than without a blank")
 _ANTICIPATES = Claim("it speeds up before the bar is seen again", "It speeds up before the bar is seen again", "")
@@ -49,17 +48,18 @@ def of_bar(bar: Results) -> Iterator[str]:
     longest = bar.measures["blank_duration"].max()
     kept = mean_of(100 * bar.by_participant(longest, against_rotated=True)["kept"])
     yield (
-        _said(_SLOWS, drop, "deg/s beyond trials without a blank")
-        + f" In blanks of {longest:g} ms it keeps {kept.said('% of its velocity')}. " * pd.notna(kept.value)
-        + _said(_ANTICIPATES, statistics.anticipation_test(bar.measures), "deg/s", "one-sided p")
+        _SLOWS.of_test(drop, "deg/s more drop than without a blank", 2)
+        + f" In blanks of {longest:g} ms it keeps {kept.said('% of its velocity', digits=1)}. " * pd.notna(kept.value)
+        + _ANTICIPATES.of_test(statistics.anticipation_test(bar.measures), "deg/s", 2, "one-sided p")
     )
     if not bar.is_oblique:
         return
     bias = next(test for test in others if test["test"].startswith("bias"))
     reading = "" if bar.rotates(longest) else ", by the weaker of two readings"
-    said, relation = _said(_BIAS, bias, "% of its first peak" + reading), statistics.participant_correlation(bar.points)
+    said = _BIAS.of_test(bias, "% of its first peak" + reading, 1)
+    relation = statistics.participant_correlation(bar.points)
     if pd.notna(relation["p"]):
-        size = correlation_of(relation["r"], relation["n"]).said("", _chance(relation), digits=2)
+        size = correlation_of(relation["r"], relation["n"]).said("", p_of(relation), digits=2)
         said += f" {_RELATION.verdict(relation['r'], relation['p'])}: over the participants' means, r = {size}."
     yield said
 
@@ -68,7 +68,7 @@ def of_comparison(this: Results, other: Results, tests: pd.DataFrame) -> str:
     """`tests` is the table of `comparison`. The paper's claim is that early blanks have less bias and keep more."""
     means, length = compared_means(this, other), shared_length(this, other)
     first, second = (_starts(each) for each in (this, other))
-    said = [f"Blanks of {length:g} ms from {first}, against those from {second}."]
+    said = [f"Blanks of {length:g} ms that start at {first}, against those that start at {second}."]
     if first == second:
         said = [f"Blanks of {length:g} ms in this study, against the other's."]
     is_contrast = this.rotates(length) and other.rotates(length)
@@ -80,8 +80,8 @@ def of_comparison(this: Results, other: Results, tests: pd.DataFrame) -> str:
         own, others = (scale * each[name] for each in means)
         difference = mean_of(own - others) if test["test"] == "paired" else difference_of(own, others)
         claim = Claim(f"the {words} differs", f"The {words} is larger", f"The {words} is smaller")
-        beyond = f"beyond a margin of {scale * test['margin']:g} points" * bool(test["margin"])
-        evidence = difference.said("points", _chance(test), beyond, digits=1)
+        beyond = f"beyond a margin of {scale * test['margin']:g} points" * bool(test["margin"] and pd.notna(test["p"]))
+        evidence = difference.said("points", p_of(test), beyond, digits=1)
         said.append(
             f"{claim.verdict(test['t'], test['p'])}: {own.mean():z.1f}% against {others.mean():z.1f}%, "
             f"a difference of {evidence}."
@@ -99,26 +99,14 @@ def beside_paper(bar: Results) -> Iterator[Beside]:
             for source in (statistics.SINGLE_TRIALS, statistics.CROSS_VALIDATED)
         )
         label, unit = _MEASURES[name]
-        note = "Of single trials, so it holds noise" + f". Cross-validated: {rounded(tested.value)}" * pd.notna(
-            tested.value
-        )
-        yield Beside(f"{label}, {length} ms blank from {start} ms", value, where, literal, unit, note)
+        cleaned = f". Cross-validated: {rounded(tested.value)}" * pd.notna(tested.value)
+        what, note = f"{label}, {length} ms blank from {start} ms", f"Of single trials, noise included{cleaned}"
+        yield Beside(what, value, where, literal.within(0, inf), unit, note)
     if set(zip(bar.points["blank_start"], bar.points["blank_duration"])) == {(600, 200), (600, 400)}:
         whole, partial, _ = statistics.correlations(bar.points)["r"]
-        note = "Our drop is cross-validated. No interval, as each participant counts twice"
+        note = "Our drop is cross-validated, our bias against the rotated bar. No interval, as people count twice"
         yield Beside("Drop against bias", "0.74", "Figure 11", Estimate(whole), "r", note)
         yield Beside("The same, with the duration held", "0.75", "Text on figure 11", Estimate(partial), "r", note)
-
-
-def _said(claim: Claim, test: Test, unit: str, p: str = "p") -> str:
-    if not test["n"]:
-        return f"{claim.verdict(nan, nan)}: no participant has this measure."
-    mean = from_t(test["mean"], test["sd"] / sqrt(test["n"]), test["df"])
-    return f"{claim.verdict(test['mean'], test['p'])}: {mean.said(unit, _chance(test, p))}."
-
-
-def _chance(test: Test, p: str = "p") -> str:
-    return test["note"] or p_in_words(test["p"], p)
 
 
 def _starts(bar: Results) -> str:

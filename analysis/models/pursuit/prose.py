@@ -1,5 +1,7 @@
 """The offline rules and the tests of pursuit, in words for a methods section."""
 
+from ..contract import Tables
+from ..steps import TESTED, Step, done_in_words
 from .measures import BIAS_PEAK, WINDOW, WINDOW_STEP
 from .sessions import MOST_BRIDGED, MOST_LOST, MOST_STRAY
 from .spec import CUTOFF, LOSS_MARGIN, SACCADE_MARGIN, Pursuit
@@ -19,23 +21,56 @@ def processing(model: Pursuit) -> str:
     )
 
 
-def statistics() -> str:
-    return (
-        "The drop in horizontal velocity during a blank, its duration and the anticipatory rise were "
-        "cross-validated: each trial was read at the times of peak and trough that other trials of its condition "
-        "gave. They were compared between blanks by Welch's ANOVA over each participant's trials, and across "
-        "participants by repeated-measures ANOVA with the Greenhouse-Geisser correction. Vertical velocity was "
-        f"averaged in windows of {WINDOW} ms at steps of {WINDOW_STEP} ms. The bias was taken {BIAS_PEAK} ms after the "
-        "bar's return, as a percentage of that after its first appearance, and tested by t tests. Its correlation "
-        "with the drop was tested by permuting whole participants."
-    )
+def statistics(results: Tables) -> str:
+    steps = [
+        Step(
+            "horizontal",
+            "The drop in horizontal velocity during a blank, its duration and the anticipatory rise were "
+            "cross-validated: each trial was read at the times of peak and trough that other trials of its condition "
+            "gave.",
+        ),
+        Step(
+            "anova",
+            "Within each participant, they were compared between blanks by Welch's ANOVA over trials.",
+            f"over == 'trials' and {TESTED}",
+        ),
+        Step(
+            "anova",
+            "Across participants, they were compared by repeated-measures ANOVA with the Greenhouse-Geisser "
+            "correction.",
+            f"over == 'participants' and {TESTED}",
+        ),
+        Step(
+            "group_tests",
+            "The drop was tested against that of trials without a blank by a t test across participants.",
+            f"test.str.startswith('drop') and {TESTED}",
+        ),
+        Step(
+            "anticipation_test", "A one-sided t test asked whether the eye sped up before it saw the bar again.", TESTED
+        ),
+        Step(
+            "vertical",
+            f"Vertical velocity was averaged in windows of {WINDOW} ms at steps of {WINDOW_STEP} ms. The bias was "
+            f"taken {BIAS_PEAK} ms after the bar's return, as a percentage of that after its first appearance.",
+            "percent.notna()",
+        ),
+        Step("group_tests", "It was tested across participants by a t test.", f"test == 'bias (%)' and {TESTED}"),
+        Step("correlation", "Its correlation with the drop was tested with the participant as the unit.", TESTED),
+        Step("comparison", "Two sets of blanks were compared by t tests, paired for the same participants.", TESTED),
+        Step(
+            "model_participants",
+            "A reconstruction of the paper's two-stage Bayesian model was fitted to each participant's mean "
+            "horizontal velocity. No test rested on it.",
+            "c > 0",
+        ),
+    ]
+    return done_in_words(steps, results)
 
 
 def departures(model: Pursuit) -> str:
     cutoff = f" The filter cut at {model.cutoff:g} Hz, whereas the paper has {CUTOFF:g} Hz." * (model.cutoff != CUTOFF)
     return (
         "Bogadhi, Montagnini and Masson (2013) gave no thresholds for saccades, and chose outliers by eye; here both "
-        "followed fixed rules. They "
-        "tested each trial's own minimum, which noise biases, where we tested cross-validated values. Their "
-        f"correlations count a participant once for each blank, which our permutation test does not.{cutoff}"
+        "followed fixed rules. They tested each trial's own minimum, which noise biases, and their correlations count "
+        f"a participant once for each blank. No conclusion here rests on either.{cutoff}"
     )

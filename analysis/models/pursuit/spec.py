@@ -86,7 +86,7 @@ class Pursuit(Model):
     def statistics(self, results: Tables) -> str:
         from .prose import statistics
 
-        return statistics()
+        return statistics(results)
 
     def departures(self) -> str:
         from .prose import departures

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...stats import correlation, t_test, welch_test
+from ...stats import correlation, repeated_measures_f, t_test, welch_test
 from .cross_validation import MEASURES
 from .measures import BLANK, LITERAL, NO_BLANK, ROTATED, SAME, horizontal_measures, mean_traces
 
@@ -124,11 +124,8 @@ def repeated_measures_anova(means: np.ndarray, margin: float = 0) -> Test:
     people, levels = means.shape
     if people < 3 or levels < 2 or np.allclose(np.diff(means).std(axis=0), 0):
         return {"note": "needs two levels, and three participants with this measure at every level"}
-    within = means - means.mean(axis=1, keepdims=True)
-    covariance = np.cov(within.T)
-    f = people * (within.mean(axis=0) ** 2).sum() / covariance.trace()
-    df = covariance.trace() ** 2 / (covariance**2).sum()
-    precision = people * levels * df / covariance.trace()
+    f, epsilon, error = repeated_measures_f(means)
+    df, precision = epsilon * (levels - 1), people * levels * epsilon / error
     return _f_test(f, df, df * (people - 1), margin, precision, "Greenhouse-Geisser" if levels > 2 else "")
 
 

@@ -199,7 +199,10 @@ def _vertical(bars: _Bars, report: Report) -> None:
             text = f"No percentage is given where the initial bias is not reliable: {', '.join(unknown)}."
             report.notice(bars.caption(bar, text))
         for factor, which, part in _designs(bar.vertical.dropna(subset="percent")):
-            caption = f"{which}: the change, with its standard error; * p < 0.05, paired t test."
+            caption = (
+                f"{which}: the change, with its standard error; * p < 0.05, paired t test. Trials without a blank are "
+                "read at the same times, so their change is what the first response does as it fades."
+            )
             for page, height in figures.pages(part):
                 with report.figure(bars.caption(bar, caption), height=height) as figure:
                     figures.draw_bias(figure, page, factor)
@@ -224,8 +227,8 @@ def _correlation(bars: _Bars, report: Report) -> None:
     report.table(
         "correlation",
         bars.joined(lambda bar: statistics.correlations(bar.points)),
-        "Pearson correlations. The paper's two count a participant several times, which overstates their literal p. "
-        "Their p comes from shuffling whole participants.",
+        "Pearson correlations. The paper's two count a participant several times, which makes their literal p too "
+        "small. Their p comes from shuffling whole participants.",
     )
 
 

@@ -1,15 +1,14 @@
 """The report's figures, in which blue is data and red a fit. Each function draws on what it is given."""
 
-from math import ceil
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...findings import p_of
+from ...plotting import panels
 from ...report import BLUE, GREY, RED
 from ...stats import line
-from .findings import p_in_words
 from .fit import Fit, natural, posterior_density
 
 CURVES_A_ROW = 4
@@ -54,10 +53,8 @@ def posteriors(figure: Figure, fit: Fit) -> None:
 def learning_curves(figure: Figure, curves: pd.DataFrame, pairs: pd.DataFrame) -> None:
     """A panel for each of these pairs, as from `behaviour.pairs`, in rows of up to `CURVES_A_ROW`."""
     columns = min(len(pairs), CURVES_A_ROW)
-    grid = figure.subplots(ceil(len(pairs) / columns), columns, sharey=True, squeeze=False)
-    for axes in grid.flat[len(pairs) :]:
-        axes.remove()
-    for axes, (pair, first, second) in zip(grid.flat, pairs[["first", "second"]].itertuples()):
+    grid = panels(figure, len(pairs), columns, sharex=False)
+    for axes, (pair, first, second) in zip(grid, pairs[["first", "second"]].itertuples()):
         bins = curves[curves.pair == pair].groupby("presentations")[["observed", "simulated"]]
         mean, sem = bins.mean(), bins.sem()
         band = mean.simulated - sem.simulated, mean.simulated + sem.simulated
@@ -66,9 +63,9 @@ def learning_curves(figure: Figure, curves: pd.DataFrame, pairs: pd.DataFrame) -
         axes.plot(mean.simulated, color=RED, label="Simulated from the fit")
         axes.errorbar(mean.index, mean.observed, sem.observed, fmt="o", markersize=4, color=BLUE, label="Observed")
         axes.set(title=f"{first} over {second}", xlabel="Presentations of the pair")
-    for axes in grid[:, 0]:
+    for axes in grid[::columns]:
         axes.set(ylabel="Share of choices", ylim=(min(0.3, axes.get_ylim()[0]), 1.02))
-    grid[0, 0].legend(loc="lower right")
+    grid[0].legend(loc="lower right")
 
 
 def capture_against_learning(figure: Figure, people: pd.DataFrame, tests: pd.DataFrame) -> None:
@@ -86,4 +83,4 @@ def capture_against_learning(figure: Figure, people: pd.DataFrame, tests: pd.Dat
         axes.locator_params(nbins=6)
         test = tests[(tests.x == x) & (tests.y == y)].iloc[0]
         if not test.note:
-            axes.set_title(f"{'Partial rho' if test.controlling_for else 'Rho'} = {test.rho:.2f}, {p_in_words(test)}")
+            axes.set_title(f"{'Partial rho' if test.controlling_for else 'Rho'} = {test.rho:.2f}, {p_of(test)}")

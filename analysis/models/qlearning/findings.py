@@ -1,13 +1,11 @@
 """What a study shows, for the top of its report."""
 
 from collections.abc import Mapping
-from math import sqrt
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ... import findings as wording
-from ...findings import ALPHA, Estimate, from_t
+from ...findings import ALPHA, mean_in, p_of
 from ...report import Report
 
 Test = Mapping[str, Any]
@@ -34,12 +32,8 @@ def report_findings(report: Report, findings: list[Finding]) -> None:
 def of_difference(claim: str, opposite: str, test: Test, unit: str, scale: float = 1, p: str = "p") -> Finding:
     """From a two-sided `t_test` against 0."""
     size = f"dz = {test['mean'] / test['sd']:z.2f}" if test["sd"] > 0 else ""
-    evidence = mean_in(test).times(scale).said(unit, size, p_in_words(test, p), digits=1)
+    evidence = mean_in(test).times(scale).said(unit, size, p_of(test, "p" if p == "p" else "corrected p", p), digits=1)
     return Finding(claim, is_above(test, p=p), evidence, opposite * is_below(test, p=p))
-
-
-def mean_in(test: Test) -> Estimate:
-    return from_t(test["mean"], test["sd"] / sqrt(max(test["n"], 1)), test["df"])
 
 
 def is_above(test: Test, zero: float = 0.0, p: str = "p") -> bool:
@@ -49,7 +43,3 @@ def is_above(test: Test, zero: float = 0.0, p: str = "p") -> bool:
 
 def is_below(test: Test, zero: float = 0.0, p: str = "p") -> bool:
     return bool(test["mean"] < zero and test[p] < ALPHA)
-
-
-def p_in_words(test: Test, p: str = "p") -> str:
-    return test["note"] or wording.p_in_words(test[p], "p" if p == "p" else "corrected p")

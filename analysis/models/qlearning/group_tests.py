@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
-from ...stats import t_test
+from ...stats import repeated_measures_f, t_test
 from .behaviour import accuracy, final_values, pair_accuracy, slowing
 from .fit import Fit
 from .habits import beyond_last_outcome
@@ -59,13 +59,10 @@ def _anova(means: np.ndarray) -> dict[str, Any]:
     people, conditions = means.shape
     if people < 3 or conditions < 2:
         return {"note": "needs three participants" if people < 3 else "needs two conditions"}
-    own = means - means.mean(axis=1, keepdims=True)
-    spread, df1, df2 = np.cov(own.T), conditions - 1, (conditions - 1) * (people - 1)
-    if np.trace(spread) <= (1e-12 * np.abs(means).max()) ** 2:
+    if np.diff(means).std(axis=0).max() <= 1e-12 * np.abs(means).max():
         return {"note": "the values do not vary"}
-    ratio = people * (own.mean(axis=0) ** 2).sum() / np.trace(spread)
-    epsilon = np.trace(spread) ** 2 / (df1 * (spread**2).sum())
-    p, corrected = stats.f.sf(ratio, [df1, epsilon * df1], [df2, epsilon * df2])
+    (ratio, epsilon, _), df1, df2 = repeated_measures_f(means), conditions - 1, (conditions - 1) * (people - 1)
+    p, corrected = special.fdtrc([df1, epsilon * df1], [df2, epsilon * df2], ratio)
     return {"F": ratio, "df1": df1, "df2": df2, "p": p, "p_greenhouse_geisser": corrected, "note": ""}
 
 
@@ -119,4 +116,4 @@ def spearman(people: pd.DataFrame, x: str, y: str, control: str = "") -> dict[st
         return row | {"note": "the control has the same ranks"}
     rho = np.clip((matrix[0, 1] - with_control.prod()) / np.sqrt((1 - with_control**2).prod()), -1, 1)
     half = (count - len(ranks)) / 2  # With no relation, (rho + 1) / 2 has a beta distribution: the usual t test.
-    return row | {"rho": rho, "p": 2 * stats.beta.sf((abs(rho) + 1) / 2, half, half), "note": ""}
+    return row | {"rho": rho, "p": 2 * special.betaincc(half, half, (abs(rho) + 1) / 2), "note": ""}

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...findings import ALPHA, Estimate
+from ...findings import ALPHA, Estimate, p_of
 from ...pipeline.splitting import report_levels
 from ...report import Report, TooLittleData
 from ...words import listed
 from . import behaviour, figures
 from .choices import answered, only_ab
 from .comparison import UNRELIABLE_K, compare
-from .findings import Finding, p_in_words, report_findings
+from .findings import Finding, report_findings
 from .fit import FEWEST_EFFECTIVE, LARGEST_R_HAT, MOST_DIVERGENT, Fit, fit_qlearning
 from .habits import asymmetry_test
 from .individual import own_estimates
@@ -160,7 +160,7 @@ def _report_comparison(report: Report, fits: dict[str, tuple[Fit, Fit]]) -> Find
         "rate_difference",
         pd.DataFrame(differences),
         "The group's alpha_high minus its alpha_low, with the 95% interval. Habits, such as to repeat a choice, also "
-        "make two rates fit better. So p tests whether the participants show the difference beyond their habits.",
+        "make two rates fit better. So p tests, one-sided, whether the difference holds beyond habits.",
     )
     main, claim = differences[0], "The rates of learning from high and from low rewards differ"
     if not all(fit.converged for fit in fits[main["trials"]]):
@@ -169,8 +169,10 @@ def _report_comparison(report: Report, fits: dict[str, tuple[Fit, Fit]]) -> Find
     difference = Estimate(main["median"], main["low"], main["high"]).said(digits=3)
     evidence = (
         f"{high:.3f} after a high reward and {low:.3f} after a low one, a difference of {difference}; two rates change "
-        f"the group BIC by {main['bic_change']:+.1f}; beyond habits, {p_in_words(main)}"
+        f"the group BIC by {main['bic_change']:+.1f}; beyond habits, {p_of(main, 'one-sided p')}"
     )
+    if main["low"] * main["high"] > 0 and main["p"] >= ALPHA:
+        evidence += ", so habits of choice could make that difference"
     return Finding(claim, main["differ"], evidence)
 
 

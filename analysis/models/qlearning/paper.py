@@ -14,6 +14,13 @@ from .terms import AB_ONLY, ALL_PAIRS, HIGH, LOW, NONE
 # With the better option's advantage in its chance to pay.
 _PAIRS = {"AB": (0.6, "0.81 (SD 0.12)"), "CD": (0.4, "0.73 (SD 0.17)"), "EF": (0.2, "0.71 (SD 0.15)")}
 _CORRECT = {HIGH: "0.90 (SD 0.07)", LOW: "0.90 (SD 0.07)", NONE: "0.92 (SD 0.05)"}
+_NAMES = {
+    "alpha_high": "High-reward rate",
+    "alpha_low": "Low-reward rate",
+    "alpha_difference": "Difference of the rates",
+    "slowing_high": "high-value slowing",
+    "slowing_difference": "that of the slowings",
+}
 _CORRELATIONS = [
     (AB_ONLY, "alpha_high", "slowing_high", "0.69", "Figure 4b"),
     (AB_ONLY, "alpha_low", "slowing_high", "0.09", "Text on figure 4b"),
@@ -39,7 +46,8 @@ def beside_paper(tables: Tables, estimate: str, unconverged: list[str]) -> Itera
             is_partial = bool(row["controlling_for"])
             here = correlation_of(row["rho"], row["n"] - is_partial, of_ranks=True)
             note = "" if estimate == "mode" else f"Our rates are posterior {estimate}s, and the paper tabulates modes"
-            yield Beside(f"{x} against {y}, {scope}", value, where, here, "partial " * is_partial + "rho", note)
+            what = f"{_NAMES[x]} against {_NAMES[y]}, {scope}"
+            yield Beside(what, value, where, here, "partial " * is_partial + "rho", note)
 
 
 def _search(tables: Tables) -> Iterator[Beside]:

@@ -140,7 +140,7 @@ class QLearning(Model):
     def statistics(self, results: Tables) -> str:
         from .prose import statistics
 
-        return statistics(self)
+        return statistics(self, results)
 
     def departures(self) -> str:
         from .prose import departures

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ...findings import ALPHA, correlation_of
+from ...findings import ALPHA, correlation_of, mean_in, p_of
 from ...pipeline.accounting import ATTEMPT
 from ...report import GREY, Report, TooLittleData
-from ...words import listed
+from ...words import count, listed
 from ..contract import Tables
 from . import behaviour, figures
 from .chance import FEWEST_TO_JUDGE
 from .choices import answered
-from .findings import Finding, is_above, is_below, mean_in, p_in_words, report_findings
+from .findings import Finding, is_above, is_below, report_findings
 from .fit import Fit
 from .group_tests import capture_and_learning, condition_tests, correlations, learning_tests
 from .individual import own_estimates
@@ -45,6 +45,9 @@ def report_study(report: Report, tables: Tables, model: "QLearning") -> pd.DataF
     with report.step("Capture and learning rates"):
         findings += _report_relation(report, fits, times, model.estimate)
     report_findings(report, findings)
+    if excluded:
+        people = count(len(set(excluded)), "participant")
+        report.finding(f"All but the test of learning leave out {people} who performed at chance.")
     report.beside_paper += beside_paper(
         report.tables, model.estimate, [each for each in fits if not fits[each].converged]
     )
@@ -88,8 +91,8 @@ def _report_above_chance(report: Report, choices: pd.DataFrame) -> Finding:
         "loss would give, which takes no learning.",
     )
     overall, beyond = tests.iloc[-2], tests.iloc[-1]
-    share = mean_in(overall).within(0, 1).times(100).said("% better choices", p_in_words(overall), digits=1)
-    surplus = mean_in(beyond).times(100).said("points beyond win-stay, lose-shift", p_in_words(beyond), digits=1)
+    share = mean_in(overall).within(0, 1).times(100).said("% better choices", p_of(overall), digits=1)
+    surplus = mean_in(beyond).times(100).said("points beyond win-stay, lose-shift", p_of(beyond), digits=1)
     claim, opposite = "Participants learn which options pay", "Participants prefer the options that pay less"
     is_shown = is_above(overall, 0.5) and is_above(beyond)
     return Finding(claim, is_shown, f"{share}; {surplus}", opposite * is_below(overall, 0.5))
@@ -141,6 +144,12 @@ def _report_relation(report: Report, fits: dict[str, Fit], times: pd.DataFrame, 
     claim = "Faster learners from high rewards are slowed {} by the high-value colour"
     if not fits[AB_ONLY].converged:
         return [Finding(claim.format("more"), False, NOT_CONVERGED)]
-    rho = correlation_of(main.rho, main.n - 1, of_ranks=True).said("in the fit to AB", p_in_words(main), digits=2)
+    scopes = [scope for scope in reversed(fits) if fits[scope].converged and not tests[scope].note.iloc[0]]
+    rhos = "; ".join(_partial_rho(tests[scope].iloc[0], scope) for scope in scopes)
     is_more, is_less = (bool(sign * main.rho > 0 and main.p < ALPHA) for sign in (1, -1))
-    return [Finding(claim.format("more"), is_more, main.note or f"partial rho = {rho}", claim.format("less") * is_less)]
+    return [Finding(claim.format("more"), is_more, main.note or rhos, claim.format("less") * is_less)]
+
+
+def _partial_rho(test: pd.Series, scope: str) -> str:
+    rho, role = correlation_of(test.rho, test.n - 1, of_ranks=True), ", the paper's test" * (scope == AB_ONLY)
+    return f"partial rho = {rho.said(f'in the fit to {scope}{role}', p_of(test), digits=2)}"

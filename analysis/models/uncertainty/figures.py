@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Rectangle
 
+from ...plotting import panels
 from ...report import BLUE, DASHES, GREEN, GREY, MARKERS, ORANGE, PURPLE, RED, SKY, Report
 from ...words import level_name
 from .maps import GLOBAL_STEP
@@ -44,8 +45,8 @@ def contour_areas(report: Report, areas: pd.DataFrame) -> None:
 def roc_curves(report: Report, scores: pd.DataFrame, areas: pd.DataFrame) -> None:
     for baseline in BLIND_BASELINES:
         caption = f"ROC curves against the {_words(baseline)} baseline, with their areas."
-        with _panels(report, caption, areas[areas.baseline == baseline], "False alarms", "Hits") as panels:
-            for axes, name, rows in panels:
+        with _panels(report, caption, areas[areas.baseline == baseline], "False alarms", "Hits") as people:
+            for axes, name, rows in people:
                 own = scores[scores.participant == name].dropna(subset=baseline)
                 for row in rows.itertuples():
                     values = own[(own.strategy == row.strategy) & (own.weight == row.weight)]
@@ -58,7 +59,7 @@ def roc_curves(report: Report, scores: pd.DataFrame, areas: pd.DataFrame) -> Non
                     )
                 axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.4)
                 axes.legend(loc="lower right", fontsize="small", handlelength=1.6, borderpad=0)
-            axes, _, rows = panels[0]
+            axes, _, rows = people[0]
             axes.figure.legend(axes.get_lines()[:-1], rows.strategy, loc="outside upper center", ncols=len(rows))
 
 
@@ -68,8 +69,8 @@ def sweep(report: Report, table: pd.DataFrame, global_areas: Mapping[str, float]
         "its 95% interval. It rises for anyone who lands inside the contour. For those found to have the bias, "
         "points are filled where they beat both its plain form (green, dashed) and the global strategy (blue)."
     )
-    with _panels(report, caption, table, "Centroid weight", "ROC area") as panels:
-        for axes, name, rows in panels:
+    with _panels(report, caption, table, "Centroid weight", "ROC area") as people:
+        for axes, name, rows in people:
             colour = COLOURS[CENTROID]
             axes.axhline(rows.area.iloc[0], color=COLOURS["local"], ls=DASHES_OF["local"])
             axes.axhline(global_areas[name], color=COLOURS["global"], ls=DASHES_OF["global"])
@@ -82,8 +83,8 @@ def errors(report: Report, table: pd.DataFrame) -> None:
     caption = (
         "The distance from each exploring fixation to the nearest of five that a strategy predicts (95% intervals)."
     )
-    with _panels(report, caption, table, "Fixation error (deg)", "", height=2.2) as panels:
-        for axes, _, rows in panels:
+    with _panels(report, caption, table, "Fixation error (deg)", "", height=2.2) as people:
+        for axes, _, rows in people:
             labels = rows.strategy.map(_words)
             axes.barh(labels, rows.error, color=rows.strategy.map(COLOURS))
             axes.hlines(labels, rows.low, rows.high, color="black")
@@ -119,8 +120,8 @@ def fixation_maps(report: Report, fixations: pd.DataFrame) -> None:
         "Fixations from the shape's centre, mirrored so that the marker is on the right. Red ones first "
         "find the shape, and black ones explore it."
     )
-    with _panels(report, caption, fixations, "x (deg)", "y (deg)", height=3) as panels:
-        for axes, _, rows in panels:
+    with _panels(report, caption, fixations, "x (deg)", "y (deg)", height=3) as people:
+        for axes, _, rows in people:
             for role, colour in (("exploring", "black"), ("localising", RED)):
                 _cloud(axes, rows[rows.role == role], colour)
 
@@ -181,13 +182,11 @@ def _panels(
         people = people[:MOST_PANELS]
     columns, rows = min(len(people), 4), -(-len(people) // 4)
     with report.figure(caption, width=1 + 2 * columns, height=height * rows) as figure:
-        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
-        for axes in grid.flat[len(people) :]:
-            axes.remove()
-        for index, (axes, (name, _)) in enumerate(zip(grid.flat, people)):
+        grid = panels(figure, len(people), columns)
+        for index, (axes, (name, _)) in enumerate(zip(grid, people)):
             axes.set(title=name, xlabel=xlabel, ylabel="" if index % columns else ylabel)
             axes.tick_params(labelbottom=True)
-        yield [(axes, name, own) for axes, (name, own) in zip(grid.flat, people)]
+        yield [(axes, name, own) for axes, (name, own) in zip(grid, people)]
 
 
 def _cloud(axes: Any, rows: pd.DataFrame, colour: str) -> None:

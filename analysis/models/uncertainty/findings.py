@@ -12,7 +12,7 @@ from .claims import CHANCE, LOCAL, NO_STRATEGY, Person
 from .predictors import CENTROID, MAPPED
 
 _NAMES = {"local": "local uncertainty", "global": "global information", "saliency": "saliency"}
-_FOLLOWED = {CENTROID: "local uncertainty with a pull to the centroid", NO_STRATEGY: "no strategy that is shown"}
+_FOLLOWED = {CENTROID: "local uncertainty with a pull to the centroid", NO_STRATEGY: "no strategy that can be shown"}
 _RANGES = {
     "percent_correct": ("Correct answers", "75 to 78", "%", "Our shapes and levels are not the paper's"),
     "amplitude": ("Amplitude of exploring saccades", "2.38 to 4.44", "deg", ""),
@@ -26,8 +26,8 @@ def of_strategies(people: Sequence[Person], tests: Sequence[dict[str, Any]]) -> 
     names = _NAMES | _FOLLOWED
     unclear = "a strategy that cannot be told from another"
     followed = [unclear if each.verdict.rivals else names[each.verdict.strategy] for each in people]
-    counts = [f"{name}, {number} of {len(people)}" for name, number in pd.Series(followed).value_counts().items()]
-    yield f"Participants by the strategy that they follow: {'; '.join(counts)}."
+    counts = [f"{name} in {number} of {len(people)}" for name, number in pd.Series(followed).value_counts().items()]
+    yield f"Taking each participant alone, the fixations follow {listed(counts)}."
     p_values, said = {test["test"]: test["p"] for test in tests}, []
     for strategy in MAPPED:
         areas = [person.intervals["contour"][strategy, 0] for person in people]
@@ -35,8 +35,11 @@ def of_strategies(people: Sequence[Person], tests: Sequence[dict[str, Any]]) -> 
         p = p_values[f"{strategy} against chance"]
         chance = p_in_words(p, "one-sided p") * pd.notna(p)
         said.append(f"{_NAMES[strategy]} {area.said('', chance, digits=3)}")
-    rule = " Each p is the larger of those against the contour and against smart random." * (len(people) > 1)
-    yield f"The ROC areas against the contour, where chance is {CHANCE}: {listed(said)}.{rule}"
+    rule = " Each p is the weaker of that test and one against the fixations on other shapes." * (len(people) > 1)
+    yield (
+        f"How well each map tells fixated parts of the contour from others, as an ROC area where chance is {CHANCE}: "
+        f"{listed(said)}.{rule}"
+    )
     if len(people) > 1:
         yield " ".join([*(_lead(people, other, p_values) for other in ("global", "saliency")), _pull(people, p_values)])
 
@@ -54,7 +57,7 @@ def beside_paper(participants: pd.DataFrame) -> Iterator[Beside]:
     where = "Task performance and eye movements"
     for column, (what, value, unit, note) in _RANGES.items():
         values = participants[column]
-        spread = f"Ranges over participants: ours is {values.min():.3g} to {values.max():.3g}"
+        spread = f"A range over participants. Ours is {values.min():.3g} to {values.max():.3g}"
         here = mean_of(values).within(0, 100 if unit == "%" else float("inf"))
         yield Beside(what, value, where, here, unit, ". ".join(filter(None, [spread, note])))
     means = participants[["amplitude", "dwell"]].dropna()

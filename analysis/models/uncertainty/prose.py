@@ -1,5 +1,7 @@
 """The offline rules and the scoring of strategies, in words for a methods section."""
 
+from ..contract import Tables
+from ..steps import TESTED, Step, done_in_words
 from .maps import WINDOW
 from .predictors import PAPERS_WEIGHT
 from .roc import BOOTSTRAPS
@@ -24,15 +26,30 @@ def processing(model: Uncertainty) -> str:
     )
 
 
-def statistics(model: Uncertainty) -> str:
-    return (
-        "Each later fixation was compared with maps of global information, local uncertainty (the "
-        f"{model.pooling} of nearby entropies) and saliency. The maps were updated after the preview and after each "
-        f"fixation of over {SHORTEST_INFORMATIVE_DWELL:g} ms. A fixation scored a map's maximum within {WINDOW:g} "
-        "deg. Each strategy was judged by the area under its ROC curve against random baselines, with intervals from "
-        f"{BOOTSTRAPS:,} bootstraps of whole trials, and by t tests across participants. A bias toward the shape's "
-        f"centroid was given a weight of {PAPERS_WEIGHT:g}, and was also fitted."
-    )
+def statistics(model: Uncertainty, results: Tables) -> str:
+    steps = [
+        Step(
+            "scores",
+            "Each later fixation was compared with maps of global information, local uncertainty (the "
+            f"{model.pooling} of nearby entropies) and saliency. The maps were updated after the preview and after "
+            f"each fixation of over {SHORTEST_INFORMATIVE_DWELL:g} ms. A fixation scored a map's maximum within "
+            f"{WINDOW:g} deg.",
+        ),
+        Step(
+            "roc",
+            "Each strategy was judged by the area under its ROC curve against three baselines: random places, the "
+            "participant's fixations on other shapes, and other places along the same contour. Intervals came from "
+            f"{BOOTSTRAPS:,} bootstraps of whole trials. A bias toward the shape's centroid was given a weight of "
+            f"{PAPERS_WEIGHT:g}.",
+        ),
+        Step("centroid_weight", "For followers of local uncertainty it was also fitted.", "fitted_weight.notna()"),
+        Step("tests", "The areas were tested across participants by t tests.", TESTED),
+        Step("difficulty", "Each participant's accuracy was held against guessing by a binomial test."),
+        Step(
+            "difficulty_tests", "Accuracy and its slope over the levels were also tested across participants.", TESTED
+        ),
+    ]
+    return done_in_words(steps, results)
 
 
 def departures(model: Uncertainty) -> str:
@@ -42,8 +59,8 @@ def departures(model: Uncertainty) -> str:
         if getattr(model, key) != value
     ]
     always = (
-        "Intervals resampled whole trials, whereas the paper resampled single fixations. The baseline along the "
-        "contour, the fitted centroid weight and the tests across participants are not in the paper."
+        "The paper resampled single fixations, and not whole trials. It has no baseline along the contour, no fitted "
+        "centroid weight and no test across participants."
     )
     return " ".join(
         ["The analysis followed Renninger, Verghese and Coughlan (2007), with these exceptions.", *changed, always]

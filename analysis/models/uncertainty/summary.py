@@ -5,13 +5,14 @@ import zlib
 import numpy as np
 import pandas as pd
 
+from ...findings import p_in_words
 from ...report import Report, TooLittleData
 from ...stats import correlation
 from ..contract import Tables
 from . import figures, findings, roc
 from .accuracy import difficulty, difficulty_tests
 from .bias import FEWEST_FIXATIONS, centroid_weight
-from .claims import CHANCE, LEAST_WEIGHT, LOCAL, NO_STRATEGY, Person, group_tests
+from .claims import CHANCE, LEAST_WEIGHT, LOCAL, Person, group_tests
 from .predictors import CENTROID, MAPPED, SWEEP, Pooling
 from .roc import Interval
 from .scoring import BLIND_BASELINES, CENTRE_OF_MASS, EDGE, PEAK, PREDICTED
@@ -115,19 +116,20 @@ def _verdicts(people: dict[str, Person], report: Report) -> None:
     report.table(
         "strategy",
         table,
-        "A strategy counts if its interval in the table roc lies above 0.5 against both the contour and smart random. "
-        f"'{NO_STRATEGY}' means that none does so against both. The best has the largest area against the contour, "
-        "which is given here. The centroid bias counts if it beats plain local uncertainty significantly, and the "
-        f"fitted weight's interval lies above {LEAST_WEIGHT}. The weight here is the sweep's peak, which runs low.",
+        "A strategy counts if its ROC area's interval lies above 0.5 against two baselines of the next section, the "
+        "contour and smart random. The best has the largest area against the contour, which is given here. The "
+        "centroid bias counts if it beats plain local uncertainty significantly, and the fitted weight's interval "
+        f"lies above {LEAST_WEIGHT}. The weight here is the sweep's peak, which runs low.",
     )
 
 
 def _areas(people: dict[str, Person], scores: pd.DataFrame, tests: pd.DataFrame, report: Report) -> None:
     report.section("ROC analysis")
     report.text(
-        "The paper's two baselines are blind to the shape, so anyone who looks along the contour beats them, even at "
-        "random. The contour baseline asks whether a map tells which part of the contour was picked, beyond the "
-        "person's habits: a favourite direction, tips, corners, a length of saccade, and not looking back."
+        "The paper's baselines are random places, and smart random: the person's own fixations on other shapes. Both "
+        "are blind to the shape, so anyone who looks along the contour beats them, even at random. The contour "
+        "baseline asks whether a map tells which part of the contour was picked, beyond the person's habits: a "
+        "favourite direction, tips, corners, a length of saccade, and not looking back."
     )
     areas = pd.DataFrame(
         {"participant": name, "baseline": baseline, "strategy": strategy, "weight": weight, **_cells("area", area)}
@@ -227,7 +229,7 @@ def _behaviour(tables: Tables, report: Report) -> None:
     means = table[["amplitude", "dwell"]].dropna()
     if len(means) >= 3 and (means.std() > 0).all():
         r, p = correlation(means.amplitude, means.dwell)
-        report.text(f"Across {len(means)} participants, amplitude and dwell time have r = {r:.2f} (p = {p:.3f}).")
+        report.text(f"Across {len(means)} participants, amplitude and dwell time have r = {r:.2f} ({p_in_words(p)}).")
     answered = viewings.dropna(subset="correct")
     levels = answered.groupby(["participant", "step", "level"]).correct.agg(trials="size", percent_correct="mean")
     levels = levels.assign(percent_correct=100 * levels.percent_correct).reset_index()

@@ -192,6 +192,10 @@ def test_the_analysis_finds_a_task_effect_and_joins_the_raters(viewers, raters):
     assert tables["rater_agreement"]["pairs"].tolist() == [3, 3, 3]
     clear = tables["image_subsets"].query("subset != 'unclear'")
     assert set(tables["accuracy_by_subset"].query("subset == 'clear'")["trials"]) == {8 * len(clear)}
+    assert "on their halves. " in text and "The scan paths tell the task for “" in text
+    methods = Decode().statistics(tables)
+    assert all(step in methods for step in ("Latin squares", "permutations", "within each picture", "jackknife"))
+    assert "judges" not in methods
 
 
 def test_judges_are_compared_with_the_classifier(judges, viewers):
@@ -199,6 +203,8 @@ def test_judges_are_compared_with_the_classifier(judges, viewers):
     assert tables["judges"]["accuracy"].mean() > 0.6
     assert tables["judges_and_classifier"]["r"][0] > 0.5
     assert "simulated scan paths" in text
+    methods = Decode().statistics(tables)
+    assert "judges' accuracy was tested" in methods and "confusions were correlated" in methods
 
 
 @pytest.mark.parametrize("name", ["yarbus", "yarbus-rating", "yarbus-judges"])
@@ -207,7 +213,7 @@ def test_too_little_data_gives_statements(tmp_path, name, trials):
     study = simulated(tmp_path, name, max_trials=trials, **SMALL[name])
     tables, text = summary(tables_of(study, {"yarbus": "viewing"}.get(name, name[7:])))
     assert "Not done" in text
-    assert "accuracy" not in tables
+    assert "accuracy" not in tables and "decoded" not in Decode().statistics(tables)
 
 
 def test_badly_tracked_trials_are_left_out_and_unlike_sessions_refused(viewers, judges):

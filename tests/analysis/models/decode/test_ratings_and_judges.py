@@ -6,7 +6,7 @@ from scipy import stats
 from oculab.analysis.errors import DataError
 from oculab.analysis.models.decode import agreement, image_subsets, judge_accuracy, viewing
 from oculab.analysis.models.decode.judges import confusion_correlation, judge_confusion
-from oculab.analysis.models.decode.ratings import task_correlations
+from oculab.analysis.models.decode.ratings import agreement_table, task_correlations
 from oculab.analysis.models.decode.study_report import write_report
 from oculab.analysis.report import Report, TooLittleData
 
@@ -27,6 +27,13 @@ def test_agreement_is_the_mean_pairwise_correlation():
     )
     with pytest.raises(TooLittleData):
         agreement(tidy(values[:1]))
+
+
+def test_two_raters_interval_is_about_fishers():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(2, 200, 1)) + rng.normal(size=(200, 1))
+    ends = agreement_table(tidy(values)).loc[0, ["low", "high"]].tolist()
+    assert ends == pytest.approx(stats.pearsonr(*values[..., 0]).confidence_interval(), abs=0.03)
 
 
 def test_images_split_by_question_marks_and_then_by_variance():

@@ -212,3 +212,14 @@ def test_the_papers_values_stand_only_beside_its_separations(first):
 def test_a_reversed_effect_is_worded_as_such():
     estimates = pd.DataFrame({"alpha": [5, 6, 7], "latency per deg": [-0.2, -0.21, -0.22]})
     assert next(answers(estimates)).startswith("Latency falls with separation: -2.1 ms per 10°")
+
+
+def test_the_second_experiment_has_its_own_slopes_and_its_methods_say_what_was_done():
+    trials = study(1, 2, 800, **CONTRAST)
+    both, alone = summarised(trials), summarised(trials[trials["participant"] == trials["participant"].iloc[0]][:100])
+    assert [row.paper for row in both.beside_paper] == ["0.19 (SD 0.07)", "-0.14 (SD 0.06)", "-0.05 (SD 0.06)"]
+    slopes = both.tables["tests_influences_time_course"].query("test.str.endswith('per ms')")["mean"]
+    assert [row.here.value for row in both.beside_paper] == pytest.approx(list(100 * slopes))
+    steps = ("three Gaussians", "at each contrast", "decomposed", "t tests")
+    assert all(step in Mixture().statistics(both.tables) for step in steps)
+    assert "three Gaussians" in (methods := Mixture().statistics(alone.tables)) and "test" not in methods

@@ -42,6 +42,11 @@ def test_the_report_gives_back_what_was_simulated(late):
     assert report.tables["anova"].query("over == 'trials' and measure == 'rise'")["p"].notna().all()
     assert not notices(report)
     assert sum(part["kind"] == "figure" for part in report.parts) == 7
+    methods = Pursuit().statistics(report.tables)
+    assert all(
+        step in methods for step in ("Welch's ANOVA", "Greenhouse", "It was tested across", "correlation", "Bayesian")
+    )
+    assert "Two sets of blanks" not in methods
 
 
 def test_all_four_stimuli_flip_to_an_upward_bias_and_a_rightward_pursuit(late):
@@ -57,7 +62,10 @@ def test_a_bar_that_turns_in_view_is_not_analysed(late):
 
 def test_early_blanks_are_tested_by_onset_and_compared_with_late_ones(tmp_path, make_session, join_sessions, late):
     early = join_sessions(make_session(tmp_path / f"p{n}", PURSUER, early=True, seed=n) for n in range(2))
-    tables = summarised(early, late).tables
+    tables = (report := summarised(early, late)).tables
+    beside = {row.what: row.paper for row in report.beside_paper if row.here.value >= 0}
+    assert beside["Drop, 400 ms blank from 180 ms"] == "3.75 (SE 0.31)" and len(beside) == 9  # No blank is from 120 ms.
+    assert "Two sets of blanks" in (methods := Pursuit().statistics(tables)) and "Greenhouse" not in methods
     assert set(tables["anova"]["factor"]) == {"blank_start"}
     drops = tables["horizontal_group"].query("source == 'cross-validated'").groupby("blank_start")["drop"].mean()
     assert drops[180] > drops[100] + 0.3
@@ -118,6 +126,7 @@ def test_too_few_trials_give_statements_and_no_test(tmp_path, make_session, join
     report = summarised(tables, tables)
     assert notices(report) and report.save(tmp_path / "out").exists()
     assert all(table["p"].isna().all() for table in report.tables.values() if "p" in table)
+    assert not any(word in Pursuit().statistics(report.tables) for word in ("ANOVA", "t test", "correlation"))
 
 
 @pytest.mark.parametrize(

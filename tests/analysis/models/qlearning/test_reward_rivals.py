@@ -129,6 +129,7 @@ def test_a_fit_that_has_not_converged_shows_nothing(short_fits, monkeypatch):
     findings = report.tables["findings"]
     assert list(findings.evidence[~findings.shown]) == ["the fit has not converged"] * 2
     assert report.beside_paper and not any("rho" in row.unit for row in report.beside_paper)
+    assert "Not every fit converged" in QLearning().statistics(report.tables)
 
 
 @pytest.mark.parametrize(
@@ -148,6 +149,7 @@ def test_capture_is_worded_by_its_direction(no_fits, slowing, opening):
     means = report.tables["capture"].pivot(index="participant", columns="distractor", values="rt")
     low, high = stats.ttest_rel(means["high"], means["none"]).confidence_interval()
     assert f"95% interval {low:.1f} to {high:.1f}, dz = " in sentence
+    assert "Bonferroni" in (methods := QLearning().statistics(report.tables)) and "Bayesian" not in methods
 
 
 def test_habits_are_not_taken_for_learning(no_fits):

@@ -264,6 +264,7 @@ def test_a_report_from_recorded_gaze(tmp_path, outlines):
     assert report.tables["strategy"].participant.tolist() == ["a"]
     assert "No strategy is tested for participant b" in notices
     assert len(report.tables["centroid_sweep"]) == 13
+    assert "ROC curve" in (methods := Uncertainty().statistics(report.tables)) and "areas were tested" not in methods
     assert report.save(tmp_path / "out").is_file()
 
 
@@ -280,7 +281,7 @@ def test_a_report_from_recorded_gaze(tmp_path, outlines):
 def test_too_little_data_is_stated(tmp_path, outlines, count, changes, statement):
     report, notices = reported(recorded(tmp_path / "a", outlines[:count], **changes))
     assert statement in notices
-    assert "strategy" not in report.tables
+    assert "strategy" not in report.tables and "ROC" not in Uncertainty().statistics(report.tables)
 
 
 def test_an_option_reaches_the_detector(tmp_path, outlines):
