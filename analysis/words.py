@@ -1,7 +1,7 @@
 """Wording that messages and reports share."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 LONGEST_WORD = 100
@@ -31,8 +31,10 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Any, last: str = "and") -> str:
+def listed(items: Any, last: str = "and", most: int | None = None) -> str:
     words = [str(item) for item in (items if isinstance(items, list | tuple) else [items])]
+    if most and len(words) > most:
+        return some(words, most)
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
@@ -56,11 +58,6 @@ def measure_in_words(name: str) -> str:
 
 def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def first_few(items: Sequence[str], most: int) -> str:
-    """As a list in words, which ends with how many more there are."""
-    return listed([*items[:most], *[f"{len(items) - most} more"] * (len(items) > most)])
 
 
 def level_name(level: Any) -> str:

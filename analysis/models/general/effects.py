@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...findings import ALPHA
 from ...stats import holm
-from ...words import count, first_few
+from ...words import count, some
 from .anova import Anova, MinF
 from .cells import Effect, row_basis
 from .mixed import MixedModel
@@ -56,7 +56,7 @@ def _sample(everything: pd.DataFrame, values: pd.Series, predictors: Predictors,
     if (present := trials.participant.nunique()) < FEWEST_PARTICIPANTS:
         raise Unsuitable(f"only {count(present, 'participant')} had a value")
     if absent := set(everything.participant) - set(trials.participant):
-        remarks.append(f"there is no value from {first_few(sorted(map(str, absent)), MOST_NAMED)}.")
+        remarks.append(f"there is no value from {some(sorted(map(str, absent)), MOST_NAMED)}.")
     if values[is_used].nunique() == 1:
         raise Unsuitable("it has the same value in every trial")
 
@@ -68,7 +68,7 @@ def _sample(everything: pd.DataFrame, values: pd.Series, predictors: Predictors,
         varied.append(name)
         if levels < everything[name].nunique():
             empty = [level for level in everything[name].unique() if level not in set(trials[name])]
-            remarks.append(f"it has no value at {name} = {first_few(empty, MOST_NAMED)}.")
+            remarks.append(f"it has no value at {name} = {some(empty, MOST_NAMED)}.")
     factors = [name for name in predictors.factors if name in varied]
     pooled = _too_thin(trials, factors)
     factors = [name for name in factors if name not in pooled]
@@ -80,9 +80,7 @@ def _sample(everything: pd.DataFrame, values: pd.Series, predictors: Predictors,
     if not factors and not covariates:
         raise Unsuitable(too_few if pooled else "nothing is left to compare")
     if pooled:
-        remarks.append(
-            f"no test of {first_few(pooled, MOST_NAMED)}, as {too_few}. The other tests pool over those groups."
-        )
+        remarks.append(f"no test of {some(pooled, MOST_NAMED)}, as {too_few}. The other tests pool over those groups.")
     items = predictors.items
     if items and trials[items].nunique() == len(trials):  # Each is seen once, so the residual holds their variance.
         items = None
@@ -139,7 +137,7 @@ def _by_best_method(sample: Observations, method: str, remarks: list[str]) -> Fi
         parts, found = [both.by_participants, both.by_items], _findings(sample, both)
     for units, part in zip(sample.units, parts):
         if part.left_out:
-            which = f"{units.noun}{'s' * (len(part.left_out) > 1)} {first_few(part.left_out, MOST_NAMED)}"
+            which = f"{units.noun}{'s' * (len(part.left_out) > 1)} {some(part.left_out, MOST_NAMED)}"
             remarks.append(f"the test by {units.noun}s leaves out {which}, for an empty condition.")
         for row in found.tests:
             row[f"{units.noun}s"] = part.used
@@ -204,7 +202,7 @@ def _findings(sample: Observations, method: Method) -> Findings:
         found.remarks.append(
             f"{cells.count} of the {cells.crossed_count} combinations of levels have values, so each effect compares "
             "conditions only where the other factors match."
-            + f" That leaves no test of {first_few(hidden, MOST_NAMED)}."
+            + f" That leaves no test of {some(hidden, MOST_NAMED)}."
             * bool(hidden)
         )
     return found

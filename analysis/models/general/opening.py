@@ -11,7 +11,7 @@ import pandas as pd
 from ...findings import ALPHA, Estimate, mean_of, p_in_words, rounded, with_unit
 from ...report import Report
 from ...sessions.description import Staircase
-from ...words import count, first_few, level_name, listed, upper_first
+from ...words import count, level_name, listed, upper_first
 from .columns import SHARE, Columns
 from .effects import FEWEST_PARTICIPANTS, Findings, Row
 from .sample import Predictors
@@ -55,7 +55,7 @@ class Results:
             )
         if others:
             found = list(dict.fromkeys(self.columns.words(row["measure"]) for row in others if row["p_holm"] < ALPHA))
-            outcome = f"there are effects on {first_few(found, MOST_MEANS)}" if found else "no effect is shown"
+            outcome = f"there are effects on {listed(found, most=MOST_MEANS)}" if found else "no effect is shown"
             closing.append(f"In {count(len(others), 'test')} of further measures, corrected for those, {outcome}.")
         return said + [" ".join(closing)] * bool(closing)
 
@@ -176,6 +176,6 @@ def state_thresholds(
         said.append(mean.said(columns.unit(name), count(len(people), "participant")) + where)
     lacking = len(thresholds) - len(known)
     report.finding(
-        f"By the reversals, the {'geometric ' * log}mean threshold of {words} is {first_few(said, MOST_MEANS)}."
+        f"By the reversals, the {'geometric ' * log}mean threshold of {words} is {listed(said, most=MOST_MEANS)}."
         + f" Tracks without one: {lacking} of {len(thresholds)}." * bool(lacking)
     )

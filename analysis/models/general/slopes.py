@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...findings import Estimate, margin_of
 from ...report import Report
-from ...words import first_few
+from ...words import listed
 from .columns import Columns
 from .opening import MOST_MEANS
 
@@ -52,7 +52,7 @@ def report_slopes(
         for row in first.to_dict("records")
     ]
     measure, factor = columns.words(first["measure"].iloc[0]), columns.words(str(along.name))
-    report.finding(f"The slope of {measure} along {factor} is {first_few(said, MOST_MEANS)}.")
+    report.finding(f"The slope of {measure} along {factor} is {listed(said, most=MOST_MEANS)}.")
 
 
 def _lines(design: pd.DataFrame, values: pd.Series, along: pd.Series) -> pd.DataFrame:
