@@ -61,9 +61,9 @@ class Report:
         """`lead` is a heading that runs into the paragraph."""
         self.parts.append({"kind": "text", "text": f"{lead} {paragraph}" if lead else paragraph, "lead": lead})
 
-    def finding(self, sentence: str) -> None:
-        """A main result in words. The page opens with these."""
-        self.parts.append({"kind": "finding", "text": sentence})
+    def finding(self, sentence: str, *, is_caveat: bool = False) -> None:
+        """A main result in words. The page opens with these, and then with the caveats."""
+        self.parts.append({"kind": "finding", "text": sentence, "is_caveat": is_caveat})
 
     def notice(self, paragraph: str, tone: Tone = "warning", *, at_top: bool = False) -> None:
         """Something that the reader must not miss."""

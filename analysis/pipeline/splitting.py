@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
+from textwrap import fill
 from typing import TypeVar
 
 import pandas as pd
@@ -104,7 +105,7 @@ def _unit(name: str, units: Mapping[str, str]) -> str:
 
 
 def _label(name: str, units: Mapping[str, str]) -> str:
-    return spaced(name) + (f" ({unit})" if (unit := _unit(name, units)) else "")
+    return fill(spaced(name) + (f" ({unit})" if (unit := _unit(name, units)) else ""), 22)
 
 
 def _differences(estimates: dict[str, pd.DataFrame], units: Mapping[str, str]) -> pd.DataFrame:
@@ -143,8 +144,9 @@ def _draw(report: Report, factor: str, estimates: dict[str, pd.DataFrame], units
     if not (names := list(table.columns.unique(0))[:MOST_DRAWN]):
         return
     columns, rows = min(len(names), PANELS_A_ROW), -(-len(names) // PANELS_A_ROW)
+    is_crowded = len("".join(estimates)) > 16
     caption = f"The estimates by {factor}: each participant's in grey, and their mean with its standard error"
-    with report.figure(caption, max(2.25 * columns, 4), 2.1 * rows + 0.3) as figure:
+    with report.figure(caption, max(2.25 * columns, 4), (2.1 + 0.7 * is_crowded) * rows + 0.3) as figure:
         for place, name in enumerate(names):
             values, levels = table[name].reindex(columns=list(estimates)), range(len(estimates))
             axes = figure.add_subplot(
@@ -152,5 +154,5 @@ def _draw(report: Report, factor: str, estimates: dict[str, pd.DataFrame], units
             )
             axes.plot(levels, values.to_numpy().T, ".-", color=GREY, alpha=0.4, linewidth=0.6)
             axes.errorbar(levels, values.mean(), values.sem(), fmt="o", color="black")
-            axes.set_xticks(levels, list(estimates), rotation=90 * (len("".join(estimates)) > 16))
+            axes.set_xticks(levels, list(estimates), rotation=90 * is_crowded)
             axes.set_xlim(-0.5, len(estimates) - 0.5)

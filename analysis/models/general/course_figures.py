@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from ...measures.courses.course import Course
 from ...report import DASHES, GREY, Report
+from ...words import spaced
 from .columns import Columns
 from .course_words import moment_in_words, signal_in_words
 
@@ -37,6 +38,9 @@ def plot_course(
     interval = "" if means.participants.max() == 2 else ", with its 95% interval"
     caption = f"The mean of {over} in bins of {course.bin:g} ms{interval}."
     caption += " Each trial's mean over the shaded baseline is taken off." * bool(course.baseline)
+    if course.toward is not None:
+        toward = f"“{spaced(course.toward)}”" if isinstance(course.toward, str) else f"{course.toward:g} deg"
+        caption += f" Above 0 is toward {toward}."
     caption += " Bars mark the clusters with p < 0.05. Their ends are not tested." * bool(bars)
     panels = list(means.groupby(held)) if held else [((), means)]
     caption += f" These are the first {MOST_PANELS} of {len(panels)} conditions." * (len(panels) > MOST_PANELS)

@@ -20,7 +20,7 @@ Tested = list[tuple[str, CourseTest]]
 def findings(name: str, course: Course, tests: Tested, columns: Columns) -> list[str]:
     found, absent, too_small = Tested(), Tested(), list[int]()
     for area, test in (each for each in tests if not each[1].is_follow_up):
-        if test.result and test.result.least_p < ALPHA:
+        if can_succeed(test):
             (found if test.p < ALPHA else absent).append((area, test))
         else:
             too_small.append(test.participants)
@@ -45,6 +45,10 @@ def findings(name: str, course: Course, tests: Tested, columns: Columns) -> list
     if any(not test.result and test.participants >= FEWEST for _, test in tests):
         said.append(f"A test between groups needs {FEWEST} participants in each.")
     return [f"Time course “{spaced(name)}”: {each}" if each is said[0] else each for each in said]
+
+
+def can_succeed(test: CourseTest) -> bool:
+    return bool(test.result and test.result.least_p < ALPHA)
 
 
 def mean_phrases(tables: Tables, model: General) -> dict[str, str]:

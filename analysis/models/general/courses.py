@@ -18,7 +18,7 @@ from .choosing import choose, fillers
 from .columns import Columns
 from .course_figures import plot_course, plot_side_effects
 from .course_tests import departure_from_zero, effects_in_time
-from .course_words import Tested, effect_name, findings
+from .course_words import Tested, can_succeed, effect_name, findings
 from .sample import Predictors
 from .spec import COURSE_TABLE, General
 
@@ -72,7 +72,7 @@ def _report_course(
     curves = _Curves(course, table, design, list(design.columns.drop(TRIAL)))
     tests, unit = curves.tests(), table.unit[table.excluded == ""].iloc[0]
     for sentence in findings(name, course, tests, columns):
-        report.finding(sentence)
+        report.finding(sentence, is_caveat=not any(can_succeed(test) for _, test in tests))
     if absent := sorted({who for _, test in tests for who in test.left_out}):
         report.notice(f"Some tests leave out {listed(absent)}, for an empty condition. `factors` can name fewer.")
     if predictors.items and any(test.result for _, test in tests):

@@ -1,13 +1,14 @@
 """The tests that the general analysis made, in words for a methods section."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
 from ...clusters import PERMUTATIONS
 from ...findings import ALPHA
-from ...words import listed, measure_in_words, spaced
+from ...words import listed
 from ..contract import Tables
+from .columns import Columns
 from .results import METHODS
 from .spec import General
 from .staircases import DISCARDED_REVERSALS
@@ -19,7 +20,9 @@ def statistics(model: General, results: Tables) -> str:
     def tables(ending: str, column: str) -> list[pd.DataFrame]:
         return [each for name, each in results.items() if name.endswith(ending) and column in each and len(each)]
 
-    sentences = [sentence for each in tables("tests", "method") for sentence in _tests(each)]
+    own = {name: meaning for each in tables("names", "meaning") for name, meaning in zip(each["name"], each["meaning"])}
+    words = Columns(phrases=own).words
+    sentences = [sentence for each in tables("tests", "method") for sentence in _tests(each, words)]
     if sentences:
         sentences.append(f"The significance level was {ALPHA:g}.")
     if any((each["p_holm"] > each["p"]).any() for each in tables("contrasts", "p_holm")):
@@ -34,7 +37,7 @@ def statistics(model: General, results: Tables) -> str:
             "A staircase's threshold was its mean (on a logarithmic scale, the geometric mean) at an even number of "
             f"its last reversals, never the first {DISCARDED_REVERSALS}."
         )
-    if slopes := [spaced(name) for name in model.slopes]:
+    if slopes := list(map(words, model.slopes)):
         sentences.append(f"Each participant's slope along the {listed(slopes)} was estimated in each other condition.")
     if any(each["p"].notna().any() for each in tables("_clusters", "mass")):
         sentences.append(
@@ -47,10 +50,10 @@ def statistics(model: General, results: Tables) -> str:
     return " ".join(dict.fromkeys(sentences)) or "Measures were summarised, and no significance test was made."
 
 
-def _tests(table: pd.DataFrame) -> Iterator[str]:
+def _tests(table: pd.DataFrame, words: Callable[[str], str]) -> Iterator[str]:
     for method, rows in table.groupby("method", sort=False):
-        measures = [measure_in_words(name) for name in rows["measure"].unique()]
-        factors = dict.fromkeys(spaced(name) for effect in rows["factor"] for name in effect.split(" * "))
+        measures = [words(name) for name in rows["measure"].unique()]
+        factors = dict.fromkeys(words(name) for effect in rows["factor"] for name in effect.split(" * "))
         crossed = ", and their interactions," * bool(rows["factor"].str.contains(" * ", regex=False).any())
         yield (
             f"For the measure{'s' * (len(measures) > 1)} {listed([f'“{each}”' for each in measures])}, the effects of "
@@ -59,7 +62,7 @@ def _tests(table: pd.DataFrame) -> Iterator[str]:
         if "mixed" in str(method):
             items = " and items" * bool(pd.to_numeric(rows["items"]).gt(0).any())
             yield f"Participants{items} were random effects."
-    main = listed([f"“{measure_in_words(name)}”" for name in table["measure"][table["is_main"]].unique()])
+    main = listed([f"“{words(name)}”" for name in table["measure"][table["is_main"]].unique()])
     leading, others = table["is_main"].sum(), (~table["is_main"]).sum()
     families = [f"across the {leading} tests of {main}"] * int(leading > 1)
     rest = f"measures other than {main}" if leading == 1 else "other measures" if leading else "measures"

@@ -95,12 +95,12 @@ def analyse(
         findings = find_all(design, linear.drop(columns=untested), predictors, columns, model.method)
         main = main_measures([each for each in linear if linear[each].count()], model)
         correct_for_number(findings, main)
-        _name_columns(report, [*linear, *factors, *predictors.covariates], columns)
         results = Results(design, linear, predictors, columns, findings)
         for sentence in results.sentences(main):
             report.finding(f"{upper_first(spaced(name))} phase: " * bool(name) + sentence)
         state_further_findings(report, results)
         plot_means(report, people, factors, columns)
+        _name_columns(report, [*linear, *factors, *predictors.covariates], columns, prefix)
         for along, per in model.slopes.items():
             others = design[["participant", *(each for each in factors if each != along)]]
             numbered = trials.reindex(columns=[along])[along]
@@ -148,10 +148,10 @@ def _in_words(design: pd.DataFrame, predictors: Predictors) -> str:
     return " ".join(f"{kind}: {', '.join(names)}." for kind, names in parts.items() if names) or "There is no factor."
 
 
-def _name_columns(report: Report, names: list[str], columns: Columns) -> None:
+def _name_columns(report: Report, names: list[str], columns: Columns, prefix: str) -> None:
     """Sentences and figures use words, and tables the columns' names."""
-    if own := [f"`{name}` is the {words}" for name in names if (words := columns.own_words(name))]:
-        report.text(f"In the tables, {listed(own)}.")
+    if own := [(name, words) for name in names if (words := columns.own_words(name))]:
+        report.table(f"{prefix}names", pd.DataFrame(own, columns=["name", "meaning"]), "The names in the tables")
 
 
 def _means(design: pd.DataFrame, values: pd.DataFrame, factors: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -59,7 +59,8 @@ def test_a_questionnaire_is_summarised_and_not_tested(study, tmp_path):
     counts = (f"{each} ({answers.aids.str.contains(each).sum()})" for each in ("glasses", "lenses", "neither"))
     assert summary["aids"] == ", ".join(counts) and "you &lt;b&gt;wear" in page
     assert "tired" not in set(pd.read_csv(tmp_path / "conditions.csv").measure)
-    assert "the response time depends on cue kind" in page.lower() and "<code>rt</code> is the response time" in page
+    assert "the response time depends on cue kind" in page.lower() and "measures “response time”, " in page
+    assert pd.read_csv(tmp_path / "names.csv").values.tolist() == [["rt", "response time"]]
     assert "<b>Task.</b> <mark>[GAP: what participants did" in page
 
 
@@ -93,6 +94,12 @@ def test_long_labels_stay_within_the_figure_and_off_each_other():
     boxes = [each.get_tightbbox() for each in (*figure.axes, *figure.legends)]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_a_caveat_follows_the_results():
+    (report := Report("")).finding("Too few to test.", is_caveat=True)
+    report.finding("It rises.")
+    assert "<p>It rises.</p><p>Too few to test.</p>" in report.standalone()
 
 
 def test_estimates_by_a_factor_have_their_units():
