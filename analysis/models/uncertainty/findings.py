@@ -26,7 +26,7 @@ def of_strategies(people: Sequence[Person], tests: Sequence[dict[str, Any]]) -> 
     names = _NAMES | _FOLLOWED
     unclear = "a strategy that cannot be told from another"
     followed = [unclear if each.verdict.rivals else names[each.verdict.strategy] for each in people]
-    counts = [f"{name} in {number} of {len(people)}" for name, number in pd.Series(followed).value_counts().items()]
+    counts = [f"{name} ({number} of {len(people)})" for name, number in pd.Series(followed).value_counts().items()]
     yield f"Taking each participant alone, the fixations follow {listed(counts)}."
     p_values, said = {test["test"]: test["p"] for test in tests}, []
     for strategy in MAPPED:

@@ -76,7 +76,7 @@ def test_the_analysis_picks_out_the_observers_strategy(study):
     assert 2 <= person.exploring_fixations <= 4
 
 
-def test_the_default_observer_looks_inside_the_shape_as_the_papers_viewers_do():
+def test_the_default_observer_aims_inside_the_shape_as_often_as_the_papers_viewers_look_there():
     rng, habits = np.random.default_rng(0), load_paradigm("shape-learning").spec.observer.options
     viewer, scans, outside = ShapeObserver(rng, **habits).viewer, [], []
     for _ in range(20):

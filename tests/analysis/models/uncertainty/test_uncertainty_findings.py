@@ -23,11 +23,11 @@ def opening(followed, participants=5):
 @pytest.mark.parametrize(
     ("followed", "who", "lead"),
     [
-        ("local", "local uncertainty in 5 of 5", "Local uncertainty predicts better than global"),
-        ("global", "global information in 5 of 5", "Local uncertainty predicts worse than global"),
+        ("local", "local uncertainty (5 of 5)", "Local uncertainty predicts better than global"),
+        ("global", "global information (5 of 5)", "Local uncertainty predicts worse than global"),
         (
             None,
-            "no strategy that can be shown in 5 of 5",
+            "no strategy that can be shown (5 of 5)",
             "No evidence that local uncertainty predicts better or worse than g",
         ),
     ],
