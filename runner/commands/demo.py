@@ -7,14 +7,14 @@ from typing import Annotated
 from typer import Option, echo
 
 from ...analysis.pipeline.preparing import for_figures, for_sessions
-from ...analysis.pipeline.workers import shared_work
+from ...analysis.pipeline.workers import run_jobs, shared_work
 from ...hardware.errors import HardwareError
 from ..catalogue import demo_paradigm
 from .analysing import analyse
 from .options import paradigm_from
-from .running import run_and_tell, simulate
+from .running import run_and_tell
 
-PARTICIPANTS, LIVE_TRIALS, TRIALS = 3, 2, 100
+PARTICIPANTS, LIVE_TRIALS, TRIALS = 3, 2, 85
 
 
 def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("oculab-demo")) -> None:
@@ -23,8 +23,11 @@ def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to
     suffix = next(end for n in count(1) if not any(out.glob(f"*-sessions{(end := f'-{n}' * (n > 1))}")))
     study = out / f"simulated-sessions{suffix}"
     with shared_work(None, _prepare):
-        _play(out / f"live-sessions{suffix}")
-        simulate(demo_paradigm(), PARTICIPANTS, study, seed=1, max_trials=TRIALS)
+        from ..run.simulation import enrol_observers, perform
+
+        sessions = enrol_observers(paradigm_from(demo_paradigm(), []), PARTICIPANTS, study, seed=1, max_trials=TRIALS)
+        echo(f"{PARTICIPANTS} participants are being simulated in {study}.")
+        run_jobs(perform, sessions, meanwhile=lambda: _play(out / f"live-sessions{suffix}"))
         analyse(study, out)
 
 

@@ -4,7 +4,7 @@ import secrets
 from itertools import count, islice
 from pathlib import Path
 
-from ...analysis.pipeline.workers import Progress, run_jobs
+from ...analysis.pipeline.workers import Job, Progress, run_jobs
 from ...analysis.study.ledger import read_ledger
 from ...hardware.rig import Rig
 from ..check.walk import walk_through
@@ -63,7 +63,23 @@ def simulate(
     >>> [outcome.valid for outcome in simulate("antisaccade", 1, "simulated", max_trials=2)]
     [2]
     """
-    paradigm, study = paradigm if isinstance(paradigm, Paradigm) else load_paradigm(paradigm), Path(study).resolve()
+    paradigm = paradigm if isinstance(paradigm, Paradigm) else load_paradigm(paradigm)
+    sessions = enrol_observers(paradigm, participants, Path(study), seed, max_trials, rig, changed=changed)
+    return run_jobs(perform, sessions, jobs, scheduler, progress)
+
+
+def enrol_observers(
+    paradigm: Paradigm,
+    participants: int,
+    study: Path,
+    seed: int | None,
+    max_trials: int | None,
+    rig: Rig | str | Path | None = None,
+    *,
+    changed: bool = False,
+) -> list[Job]:
+    """Make their sessions, and give the arguments of `perform` for each."""
+    study = study.resolve()
     stand_in = load_rig("headless")
     given = rig if isinstance(rig, Rig) else load_rig(rig) if rig else stand_in
     kept = {key: getattr(given.tracker, key) for key in ("eye", "rate", "pupil", "artificial_pupil")}
@@ -84,9 +100,9 @@ def simulate(
         for name in names
         for number in range(1, paradigm.spec.sessions + 1)
     ]
-    return run_jobs(_perform, [(path, paradigm, rig, max_trials) for path in paths], jobs, scheduler, progress)
+    return [(path, paradigm, rig, max_trials) for path in paths]
 
 
-def _perform(path: Path, paradigm: Paradigm, rig: Rig, max_trials: int | None) -> Outcome:
+def perform(path: Path, paradigm: Paradigm, rig: Rig, max_trials: int | None) -> Outcome:
     """If a cluster's worker dies, the next one to get the job resumes the session."""
     return carry_on(path, paradigm, rig, screen_for(paradigm, rig), max_trials, virtual=True)
