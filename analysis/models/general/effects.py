@@ -65,6 +65,9 @@ def _sample(everything: pd.DataFrame, values: pd.Series, predictors: Predictors,
         if (levels := trials[name].nunique()) == 1:
             remarks.append(f"it has values at one level of {name} only.")
             continue
+        if _rests_on_one(trials, name):
+            remarks.append(f"no test of {name}, as any difference between its levels would rest on one participant.")
+            continue
         varied.append(name)
         if levels < everything[name].nunique():
             empty = [level for level in everything[name].unique() if level not in set(trials[name])]
@@ -92,6 +95,12 @@ def _sample(everything: pd.DataFrame, values: pd.Series, predictors: Predictors,
         )
         return replace(sample, items=None)
     return sample
+
+
+def _rests_on_one(trials: pd.DataFrame, factor: str) -> bool:
+    """Whether it varies within participants, and at most one of its levels has values from several of them."""
+    pairs = trials[["participant", factor]].drop_duplicates()
+    return bool(pairs["participant"].duplicated().any() and (pairs[factor].value_counts() > 1).sum() < 2)
 
 
 def _too_thin(trials: pd.DataFrame, factors: list[str]) -> list[str]:

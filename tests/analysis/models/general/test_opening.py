@@ -107,6 +107,13 @@ def test_too_few_participants_give_means_and_no_claim(people):
     assert means.startswith("The means of m0: by cue, ") and "nothing is tested" in caveat
 
 
+def test_a_level_that_only_one_participant_has_gives_no_claim():
+    trials = study(100, people=4)
+    report = reported(trials[(trials["cue"] == "a") | (trials["participant"] == "p0")])
+    assert "tests" not in report.tables and findings(report)[0].endswith("It could not be tested.")
+    assert any("would rest on one participant" in part["text"] for part in report.parts)
+
+
 def test_a_measure_without_values_is_said_at_the_top():
     (sentence,) = findings(reported(study(0).assign(m0=np.nan)))
     assert sentence.startswith("Nothing can be concluded")
