@@ -16,7 +16,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import LogFormatter, LogLocator
+from matplotlib.ticker import AutoLocator, FixedLocator, LogFormatter, LogLocator
 from numpy.typing import ArrayLike
 
 from .report import COLOURS
@@ -102,6 +102,7 @@ def drawn(figure: Figure) -> Drawn:
         _plain_log_labels(figure)
         for axes in figure.axes:
             _keep_small(axes)
+            _settle_ticks(axes)
         FigureCanvasSVG(figure).print_svg(file, metadata={"Date": None, "Creator": None})  # `savefig` draws twice.
     svg = file.getvalue()
     # Matplotlib would draw it all again, which takes thirty times as long.
@@ -123,6 +124,16 @@ def _keep_small(axes: Axes) -> None:
     for image in axes.images:
         if max(image.get_size()) <= MOST_PIXELS_KEPT and image.get_interpolation() == _STYLE["image.interpolation"]:
             image.set_interpolation("none")
+
+
+def _settle_ticks(axes: Axes) -> None:
+    """Else Matplotlib chooses them anew for each of the ten times that it measures an axis."""
+    has_final_limits = axes.axison and axes.get_adjustable() == "box"
+    for axis in (axes.xaxis, axes.yaxis):
+        if has_final_limits and isinstance(choose := axis.get_major_locator(), AutoLocator):
+            low, high = sorted(axis.get_view_interval())
+            rounding = 1e-9 * (high - low)
+            axis.set_major_locator(FixedLocator([at for at in choose() if low - rounding <= at <= high + rounding]))
 
 
 def _plain_log_labels(figure: Figure) -> None:

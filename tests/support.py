@@ -18,7 +18,7 @@ from PIL import Image
 OCULAB = [sys.executable, "-m", "oculab.runner"]
 
 LIBRARIES = ["matplotlib.figure", "numba", "pandas", "scipy.stats", "pyarrow.parquet", "pydantic.main", "scipy.signal"]
-LIBRARIES += ["jinja2", "joblib", "matplotlib.backends.backend_svg", "rich.progress", "typer", "typst", "yaml"]
+LIBRARIES += ["jinja2", "loky", "matplotlib.backends.backend_svg", "rich.progress", "typer", "typst", "yaml"]
 
 
 def blank_figures():

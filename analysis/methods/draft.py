@@ -35,13 +35,15 @@ _HEADINGS += ["Trials and exclusions", "Statistical analysis", DEPARTURES]
 def add_methods(
     report: Report,
     recorded: list[Session],
+    account: list[Paragraph],
     tables: Tables,
     model: Model,
     fates: pd.DataFrame,
     exclusions: Exclusions,
     left_out: Sequence[str] = (),
 ) -> str:
-    """`tables` joins each session's `methods_tables`, in the order of `recorded`. `fates` is from `accounting`.
+    """`account` is from `paradigm_account`, and `fates` from `accounting`. `tables` joins each session's
+    `methods_tables`, in the order of `recorded`.
 
     `left_out` has a reason, such as "as unusable", for each session that is not among them.
     Gives what is known of how the paradigm departs from its paper.
@@ -49,16 +51,17 @@ def add_methods(
     sessions, metas = tables["methods_sessions"], [session.meta for session in recorded]
     checklist = Checklist(metas, sessions)
     items = checklist.items(processing(model, bool(sessions["samples"].sum())))
+    factor = float(sessions["deadline_factor"].max())
 
     def said(*codes: str) -> str:
         return join(*(items[code].text for code in codes))
 
-    account = list(_account(recorded, sessions))
     paragraphs = [
         ("Participants", join(*_participants(metas, sessions, left_out))),
         ("Apparatus", said("C1", "A8", "A5", "A1", "A3", "A4", "A6", "A7", "A2")),
         ("Calibration", said("A9")),
         *account,
+        ("Online criteria", f"In pilot sessions every deadline was {factor:g} times as long." * (factor > 1)),
         ("Timing", join(checklist.refreshes(), _durations(tables["methods_states"], metas[-1]), said("B1"))),
         ("Data quality", said("A10", "A12")),
         ("Processing", said("A11")),
@@ -107,16 +110,13 @@ def _participants(metas: list[Meta], sessions: pd.DataFrame, left_out: Sequence[
         yield gap("age, sex, vision, recruitment, consent and ethical approval, which Oculab does not record")
 
 
-def _account(recorded: list[Session], sessions: pd.DataFrame) -> Iterator[Paragraph]:
-    """The paradigm that an import is mapped to is not what ran, so it is not described."""
+def paradigm_account(recorded: list[Session]) -> list[Paragraph]:
+    """What ran, in words. The paradigm that an import is mapped to is not what ran, so it is not described."""
     ours = [session for session in recorded if "recording" not in session.meta and session.description.phases]
-    if ours:
-        yield from resolve_name(_WRITER)(ours)
+    account = resolve_name(_WRITER)(ours) if ours else []
     if len(ours) < len(recorded):
-        for heading, what in _OF_AN_IMPORT.items():
-            yield Paragraph(heading, gap(f"{what} in the imported sessions"))
-    if (factor := sessions["deadline_factor"].max()) > 1:
-        yield Paragraph("Online criteria", f"In pilot sessions every deadline was {factor:g} times as long.")
+        account += [Paragraph(topic, gap(f"{what} in the imported sessions")) for topic, what in _OF_AN_IMPORT.items()]
+    return account
 
 
 def _durations(states: pd.DataFrame, meta: Meta) -> str:

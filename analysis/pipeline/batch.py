@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import DataError
 from ..measures.displays import display_tables
-from ..methods import add_methods, methods_tables
+from ..methods import add_methods, methods_tables, paradigm_account
 from ..models import make_model
 from ..models.contract import VERDICTS, Model, Tables
 from ..models.needs import described_for, unmet_needs
@@ -37,7 +37,7 @@ from .cache import ResultStamp, SessionCache
 from .measuring import measure_session
 from .preparing import for_figures, for_sessions
 from .splitting import report_parts
-from .workers import Progress, Task, run_jobs, shared_work
+from .workers import Progress, Task, results_of, run_jobs, shared_work
 
 CACHE = ".cache"
 
@@ -266,7 +266,9 @@ class _MeasuredStudy:
             raise DataError("\n".join([f"{self.path} has no session that can be analysed.", *self.found.notices]))
 
     def _load_report(self) -> None:
-        Task(for_figures)  # Only a helper will take it, once no session is left.
+        """While a helper is still starting. It does the same once no session is left."""
+        Task(for_figures)
+        for_figures()
         self.model.load_summary()
 
     def damage_of(self, session: Path) -> list[Damage]:
@@ -343,9 +345,13 @@ def _notices(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> list[
 
 
 def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report:
+    found = main.found
+    sessions = [replace(each, known_damage=main.damage_of(each.path)) for each in found.sessions]
+    sessions = [each.part(main.label) for each in sessions] if main.label else sessions
+    account = Task(paradigm_account, sessions)  # A helper has no figure to draw yet.
+
     from .gaze_maps import add_gaze_maps  # A worker does not wait for Matplotlib.
 
-    found = main.found
     name = main.stated.name or main.path.name
     report = Report(f"{main.label}: " * bool(main.label) + (main.stated.title or name))
     sources = {meta["source"] for each in (main, other) if each for meta in each.found.metas.values()}
@@ -366,10 +372,9 @@ def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report
         report.finding("There is no result, as no attempt was valid.")
     add_answers(report, attempts, main.stated)
     left_out = [*found.left_out.values(), *["as unusable"] * len(found.skipped)]
-    sessions = [replace(each, known_damage=main.damage_of(each.path)) for each in found.sessions]
-    sessions = [each.part(main.label) for each in sessions] if main.label else sessions
     add_gaze_maps(report, main.tables, sessions, main.model.displays)
-    departures = add_methods(report, sessions, main.tables, main.model, main.fates, main.exclusions, left_out)
+    [told] = results_of([account])
+    departures = add_methods(report, sessions, told, main.tables, main.model, main.fates, main.exclusions, left_out)
     add_paper(report, main.model.paper, departures)
     return report
 

@@ -23,7 +23,7 @@ HEAD_START = 1.5  # s. What this process finishes sooner is not worth the import
 
 def collect_rarely() -> None:
     """For a process of our own. Most of what it makes is kept, so frequent garbage collections only cost time."""
-    gc.set_threshold(50_000, 50)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # Python's last collections would go through all that was imported.
 
 
@@ -73,7 +73,7 @@ class _Helpers:
         if self._prepare:
             get_ready(self._prepare)
         while task := self.due.get():
-            if task.function not in loaded and not task.outcome.done():
+            if not self._prepare and task.function not in loaded and not task.outcome.done():
                 loaded.add(task.function)
                 get_ready(_load, task.function)
             time.sleep(max(0.0, begins - time.monotonic()))
@@ -164,14 +164,14 @@ def _load(function: Callable[..., object]) -> None:
 
 def _cores() -> int:
     """Those that this process may use, which in a container or a cluster's job are fewer than the computer has."""
-    from joblib import cpu_count
+    from loky import cpu_count
 
     return cpu_count()
 
 
 def _process(stack: ExitStack) -> Executor:
     # Loky starts workers afresh on every system, and needs no `if __name__ == "__main__"` in a user's script.
-    from joblib.externals.loky import ProcessPoolExecutor
+    from loky import ProcessPoolExecutor
 
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     pool = ProcessPoolExecutor(1, initializer=_start_helper, env=one_thread)
@@ -180,7 +180,7 @@ def _process(stack: ExitStack) -> Executor:
 
 
 def _start_helper() -> None:
-    from joblib.externals.loky import process_executor
+    from loky import process_executor
 
     collect_rarely()
     # Loky would take what the first tasks import for a leak, and replace the helper with a warning.

@@ -7,7 +7,7 @@ from prose import CODE
 from publishing import SACCADES, edit_lines, imported, relabelled, run
 
 from oculab.analysis import load_session
-from oculab.analysis.methods import add_methods, methods_tables
+from oculab.analysis.methods import add_methods, methods_tables, paradigm_account
 from oculab.analysis.methods.processing import counts, processing
 from oculab.analysis.models import make_model
 from oculab.analysis.pipeline.accounting import ATTEMPT, fates
@@ -36,7 +36,8 @@ def draft(*sessions):
     tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
     verdicts = tables["attempts"][ATTEMPT].assign(excluded="")
     what_became = fates(tables["attempts"], verdicts)
-    add_methods(report := Report(""), list(sessions), tables, make_model({}), what_became, Exclusions())
+    account = paradigm_account(list(sessions))
+    add_methods(report := Report(""), list(sessions), account, tables, make_model({}), what_became, Exclusions())
     text = "\n".join(part["text"] for part in report.parts)
     assert not re.search(r"\bnan\b|None|[{}_=`]", text), text
     checklist = report.tables["methods_checklist"].set_index("item")

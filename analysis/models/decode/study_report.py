@@ -84,6 +84,8 @@ def _report_viewing(report: Report, tables: Tables, scans: Scans) -> None:
         "The seven features, as means of participants' means: fixations, their duration (ms), saccade "
         "amplitude (deg), the picture covered (%), and the shares of dwell time.",
     )
+    with report.step("Where viewers looked, by task"):
+        _report_pictures(report, pictures, tables["fixations"].merge(scans.trials[[*ATTEMPT, "width"]]))
     report_decoding(report, trials, PAPER, scans.blind_features)
     with report.step("Early and late viewing"):
         if not scans.length > 2100:
@@ -103,8 +105,6 @@ def _report_viewing(report: Report, tables: Tables, scans: Scans) -> None:
     with report.step("Agreement of the viewers' ratings"):
         caption = f"Between two viewers who rated the same images under the same task. {_AGREEMENT}"
         report.table("viewer_agreement", agreement_table(viewed), caption)
-    with report.step("Where viewers looked, by task"):
-        _report_pictures(report, pictures, tables["fixations"].merge(scans.trials[[*ATTEMPT, "width"]]))
 
 
 def _report_pictures(report: Report, pictures: pd.DataFrame, fixations: pd.DataFrame) -> None:
