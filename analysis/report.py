@@ -142,7 +142,7 @@ class Report:
                 "kind": "table",
                 "name": name,
                 "text": caption,
-                "columns": [(str(key), pd.api.types.is_numeric_dtype(table[key])) for key in shown],
+                "columns": [(str(key), pd.api.types.is_any_real_numeric_dtype(table[key])) for key in shown],
                 "rows": rows,
                 "tones": list(tones),
                 "links": list(links),
@@ -260,6 +260,8 @@ def defused(value: Any) -> Any:
 def _cell(column: str, value: Any, is_whole: bool) -> str:
     if value is None or value is pd.NA or value != value:
         return "\N{EN DASH}"
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
     if not isinstance(value, float):
         return str(value)
     if column == "p" or column.startswith("p_"):

@@ -53,3 +53,11 @@ def test_the_page_opens_with_its_findings_and_folds_long_tables():
     page = report.standalone()
     assert page.index("The finding.") < page.index("A notice.") < page.index("<nav>")
     assert page.count("<details>") == 1 and page.index("<details>") > page.index("Long")
+
+
+def test_truths_are_yes_or_no_on_the_page_and_stay_as_they_are_in_the_file(tmp_path):
+    truths = {"plain": [True, False], "mixed": [np.False_, None], "nullable": pd.array([None, True], "boolean")}
+    (report := Report("A study")).table("truths", pd.DataFrame(truths | {"typed": ["True", "False"]}), "Truths")
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", report.save(tmp_path).read_text(encoding="utf-8"))
+    assert cells == ["yes", "no", "\N{EN DASH}", "True", "no", "\N{EN DASH}", "yes", "False"]
+    assert (tmp_path / "truths.csv").read_text().splitlines()[1:] == ["True,False,,True", "False,,True,False"]
