@@ -31,6 +31,10 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def times(number: str) -> str:
+    return {"1": "once", "2": "twice"}.get(number, f"{number} times")
+
+
 def listed(items: Any, last: str = "and", most: int | None = None) -> str:
     words = [str(item) for item in (items if isinstance(items, list | tuple) else [items])]
     if most and len(words) > most:

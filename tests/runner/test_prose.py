@@ -33,7 +33,7 @@ def test_a_built_in_is_prose_without_any_expression(name):
     assert {"Task", "Design", "Stimuli", "Instructions", "Procedure"} <= found.keys()
     assert not CODE.search(whole := " ".join(found.values())), (CODE.search(whole), whole)
     assert "GAP" not in found["Task"] + found["Design"] + found["Procedure"]
-    assert "Compared with" not in whole
+    assert "Compared with" not in whole and not re.search("(stimulus|region) “", whole)
 
 
 @pytest.mark.parametrize("name", built_in_paradigms())
@@ -65,6 +65,10 @@ def test_a_built_in_describes_only_what_it_has(name):
         ("pupil-oddball", {"oddballs": 5}, "5 (if the kind of tone was oddball; otherwise 20) times", "32"),
         ("oculomotor-battery", {}, "moving horizontally at 6 or 12 deg/s, starting 6.9 or 7.8 deg", "GAP"),
         ("reading-boundary", {}, "16 items, and 2 fillers", "GAP"),
+        ("yarbus", {}, "“Strangers” and “Very well”, or “Very poor” and “Very rich”, at", "“”"),
+        ("reward-capture", {}, "colour won (AB and 8; CD and 7; EF and 6)", "6, 7 or 8"),
+        ("bar-blanking", {}, "The onset of the blank was 600 ms.", "crossed the onset"),
+        ("shape-learning", {}, "came twice in a block", "2 times"),
     ],
 )
 def test_its_numbers_follow_the_parameters(name, settings, said, unsaid):
@@ -155,7 +159,7 @@ def test_a_continuous_session_that_was_interrupted_says_so(tmp_path):
     session = run(tmp_path, SACCADES.replace("  repeats: 2", "  repeats: 2\n  continuous: true"))
     assert "interrupted" not in str(account_of([session]))
     edit_lines(session.path / "run-1" / "log.jsonl", after=[{"kind": "pause", "time": 1.0}])
-    assert "interrupted a session 1 time" in str(account_of([load_session(session.path)]))
+    assert "interrupted a session once" in str(account_of([load_session(session.path)]))
 
 
 FORMS = """
@@ -179,3 +183,27 @@ def test_typed_answers_forms_and_quest_are_worded(tmp_path):
     assert "one of “Left” or “Right” (optional)" in found["Stimuli"]
     assert "until the last form was filled in and submitted" in found["Procedure"]
     assert "set by QUEST+ (Watson, 2017) with a Weibull function" in prose("quest-threshold")["Design"]
+
+
+def test_a_name_that_may_be_no_noun_is_quoted(tmp_path):
+    found = of_file(tmp_path, FORMS.replace("age_box", "sure"))
+    assert "The stimulus “sure” was a box" in found["Stimuli"]
+    assert "The last form was a form with 2 questions" in found["Stimuli"]
+    assert "until the stimulus “sure” was filled in" in found["Procedure"]
+
+
+TEXTS = """
+design:
+  conditions: [{hue: amber, finger: thumb}, {hue: blue, finger: index}]
+  factors: {score: "sequence(1, 20)"}
+stimuli:
+  label: {type: text, text: "{score * 0.5} points"}
+  scale: {type: slider, low: 1, high: 5, labels: ["{score}", "{hue} is {finger}"]}
+trial: {one: {show: [label, scale], until: [{after: 1 s}]}}
+"""
+
+
+def test_parts_that_change_together_keep_their_pairs_and_a_score_is_no_set_of_texts(tmp_path):
+    said = of_file(tmp_path, TEXTS)["Stimuli"]
+    assert "“[amber / blue] is [thumb / index]”" in said or "“[blue / amber] is [index / thumb]”" in said
+    assert "The label was a text whose numbers varied, such as “1 points”" in said

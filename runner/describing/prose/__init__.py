@@ -12,7 +12,7 @@ from ....analysis.methods.sentences import Paragraph, gap, join
 from ....analysis.sessions.reader import Session
 from ....analysis.sessions.types import Record
 from ....analysis.study.differences import differences
-from ....analysis.words import count, listed, spaced
+from ....analysis.words import count, listed, spaced, times
 from ...errors import UserError
 from ...language.paradigm import Paradigm, stored_paradigm
 from ...language.stored_defaults import defaults_of
@@ -43,7 +43,7 @@ def account_of(sessions: Sequence[Session]) -> list[Paragraph]:
     except UserError:  # The results do not depend on it.
         found = [Paragraph("Task", gap("the task, design and stimuli, since the stored paradigm cannot be read"))]
     if breaks := sum(_breaks(session) for session in usual if session.meta.get("continuous")):
-        found.append(Paragraph("Design", f"Pauses or restarts interrupted a session {count(breaks, 'time')} in all."))
+        found.append(Paragraph("Design", f"Pauses or restarts interrupted a session {times(str(breaks))} in all."))
     if others := len(sessions) - len(usual):
         found.append(Paragraph("Task", gap(f"how the paradigm differed in {count(others, 'session')} from this")))
     return found

@@ -6,7 +6,7 @@ from typing import Any
 
 from ....analysis.methods.sentences import gap
 from ....analysis.sessions.types import Record
-from ....analysis.words import count, listed, upper_first
+from ....analysis.words import count, listed, times, upper_first
 from ...language import kinds
 from ...language.design_keys import Constraint, Lists, Positions
 from ...language.expression import Expression
@@ -41,11 +41,17 @@ def _vary(levels: Any) -> bool:
     return not isinstance(levels, list) or len(levels) > 1
 
 
+def _has_one_level(say: Phrases, levels: Any) -> bool:
+    return not _vary(say.only(levels) if isinstance(levels, Expression) else levels)
+
+
 def of_phase(say: Phrases, blocks: Blocks) -> Iterator[str]:
     design = say.phase.design
     yield from _counts(blocks)
     yield from _settings(say, design.per_block, "block")
-    if factors := design.factors:
+    constant = {name: levels for name, levels in design.factors.items() if _has_one_level(say, levels)}
+    yield from (f"The {say.name(name)} was {_levels(say, name, levels)}." for name, levels in constant.items())
+    if factors := {name: levels for name, levels in design.factors.items() if name not in constant}:
         verb = "crossed" if len(factors) > 1 else "varied"
         yield f"Within blocks, the design {verb} {_factors(say, factors)}."
     yield from _table(say, design)
@@ -174,7 +180,17 @@ def _table(say: Phrases, design: Design) -> Iterator[str]:
         yield f"{opening} a list in which the {say.name(first)} was {listed(shares)} of rows."
     else:
         named = {name: [] for name in rows[0] if name in say.terms.values} or {name: [] for name in rows[0]}
-        yield f"{opening} a list of {count(len(rows), 'condition')}, which set {_factors(say, named)}."
+        yield f"{opening} a list of {count(len(rows), 'condition')}, which set {_rows(say, named)}."
+
+
+def _rows(say: Phrases, columns: Mapping[str, Any]) -> str:
+    """Row by row where that is short, since a reader would pair two sorted lists of levels by their order."""
+    names = say.trials.names
+    cells = [[say.levels([each], names.kinds[name], name) for each in plain(names.listed[name])] for name in columns]
+    rows = list(dict.fromkeys(zip(*cells)))
+    if len(columns) == 1 or len(rows) > MOST_LISTED or not all(map(all, rows)):
+        return _factors(say, columns)
+    return f"{listed([f'the {say.name(name)}' for name in columns])} ({'; '.join(map(listed, rows))})"
 
 
 def _lists(say: Phrases, lists: Lists) -> Iterator[str]:
@@ -204,7 +220,7 @@ def _shares(say: Phrases, design: Design) -> Iterator[str]:
     repeats = say.trials.outcomes(tree_of(design.repeats))
     if repeats not in ([], [1]) and (design.factors or design.conditions):
         is_crossed = len(design.factors) + bool(design.conditions) > 1
-        yield f"Each {'combination' if is_crossed else 'of these'} came {say(design.repeats)} times in a block."
+        yield f"Each {'combination' if is_crossed else 'of these'} came {times(say(design.repeats))} in a block."
 
 
 def _positions(say: Phrases, positions: Positions) -> str:

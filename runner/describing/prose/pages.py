@@ -1,7 +1,7 @@
 """What the participant read: instructions, messages, and the texts among the stimuli."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ....analysis.methods.sentences import gap
 from ....analysis.words import listed, spaced
@@ -19,8 +19,13 @@ _COUNTERS = {"block", "trial"}
 
 def versions(say: Phrases, template: Expression) -> list[str]:
     """The texts that it gave, if they were known before each trial."""
+    return sorted(_as_they_came(say, template))
+
+
+def _as_they_came(say: Phrases, template: Expression) -> list[str]:
+    """In this order, the versions of two parts that change together stand at the same places."""
     try:
-        return sorted({" ".join(str(text).split()) for text in say.trials.each_value(template)})
+        return list(dict.fromkeys(" ".join(str(text).split()) for text in say.trials.each_value(template)))
     except Mistake:
         return []
 
@@ -29,16 +34,30 @@ def quoted(say: Phrases, template: Expression) -> str:
     """In quotation marks. A part with a few versions has them all, and one with many is left out."""
 
     def filled(field: re.Match[str]) -> str:
-        part = Expression(field[0], template=True)
-        for _ in part.names[:1]:
-            part.check(lambda name: say.trials.names.kinds.get(name, part.expected))
+        part = _template(say, field[0])
         is_count = _COUNTERS.union(say.spec.variables).intersection(part.names) and len(part.names) <= 2
-        found = [] if is_count else versions(say, part)
+        found = [] if is_count else _as_they_came(say, part)
         if len(found) == 1:
             return found[0]
         return f"[{' / '.join(filter(None, found))}]" if 1 < len(found) <= MOST_VERSIONS else "…"
 
     return f"“{' '.join(_FIELD.sub(filled, str(template.raw)).split())}”"
+
+
+def quoted_together(say: Phrases, templates: Sequence[Expression]) -> str:
+    """Texts that are read as one set, such as a scale's labels. Each set that was shown is given whole."""
+    found = versions(say, _template(say, listed([f"“{each.raw}”" for each in templates])))
+    found = [each for each in found if each != listed(["“”"] * len(templates))]
+    if 0 < len(found) <= MOST_VERSIONS:
+        return ", or ".join(found)
+    return listed([quoted(say, each) for each in templates])
+
+
+def _template(say: Phrases, text: str) -> Expression:
+    template = Expression(text, template=True)
+    if template.names:
+        template.check(lambda name: say.trials.names.kinds.get(name, template.expected))
+    return template
 
 
 def instructions(say: Phrases) -> Iterator[str]:

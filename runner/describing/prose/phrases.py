@@ -28,6 +28,13 @@ _BUILT_IN |= {"slot": "participant's turn", "failure": "reason for failing", "mo
 _RESULTS = {"key": "key that was pressed", "clicked": "thing that was clicked", "dwell": "time spent looking"}
 _RESULTS |= {"landing": "landing point", "value": "reading"}
 
+# A stimulus that is not described is called by its name only if that ends in one of these, since it may be no noun.
+_NOUNS = {"area", "array", "arrow", "bar", "beep", "box", "button", "circle", "clip", "competitor", "cross", "cue"}
+_NOUNS |= {"disc", "distractor", "dot", "face", "feedback", "filler", "form", "frame", "goal", "grating", "half"}
+_NOUNS |= {"image", "label", "line", "marker", "mask", "message", "patch", "path", "picture", "point", "prime", "probe"}
+_NOUNS |= {"prompt", "question", "ring", "scale", "scene", "sentence", "shape", "slider", "sound", "speech", "square"}
+_NOUNS |= {"stimulus", "target", "text", "tone", "verdict", "video", "window", "word"}
+
 
 def in_units(values: Sequence[Any], kind: Kind, last: str = "or", most: int = MOST_LISTED) -> str:
     """Numbers with their unit: all of a few, or the range of many."""
@@ -62,7 +69,9 @@ class Phrases:
     def stimulus(self, name: str) -> str:
         """With its article. A text's region or a copy is named after a dot."""
         own, _, part = name.partition(".")
-        noun = self.filled(self.terms.stimuli.get(own) or spaced(own))
+        if not (noun := self.filled(self.terms.stimuli.get(own, ""))):
+            kind = "stimulus" if own in self.spec.stimuli else "region"
+            noun = spaced(own) if own.rpartition("_")[2] in _NOUNS else f"{kind} “{spaced(own)}”"
         if part == "onward":
             return f"the text from the {noun} on"
         return f"the {noun}" if part in ("", "at") else f"a part of the {noun}"

@@ -13,7 +13,7 @@ from ...language.expression import Expression
 from ...language.media import Playable, Sound, Video
 from ...language.stimulus import Stimulus
 from ...language.text import Text
-from .pages import MOST_VERSIONS, answer, questions, quoted, versions
+from .pages import MOST_VERSIONS, answer, questions, quoted, quoted_together, versions
 from .phrases import Phrases, are_numbers, in_units
 from .places import CENTRE, at_points, colour, direction, place, points
 from .trials import Tree, tree_of
@@ -75,7 +75,8 @@ def _whole(say: Phrases, name: str, stimulus: Stimulus, first_made: dict[str, st
         first = first_made.setdefault(form := _form(say, stimulus), name)
         yield f"It was {form if first == name else f'made like {say.stimulus(first)}'}."
     else:
-        look = _look(say, stimulus).removeprefix(f"a {subject.split()[-1]} ")  # Not "the cross was a cross".
+        # Not "the cross was a cross 1 deg wide".
+        look = re.sub(rf"^a {re.escape(subject.split()[-1])} (?=\d)", "", _look(say, stimulus))
         yield f"{subject} was {look}{f', {where}' if where else ''}."
     if isinstance(stimulus, Text):
         yield from _reading(say, stimulus)
@@ -163,7 +164,7 @@ def _form(say: Phrases, it: Stimulus) -> str:
                 f"{gap('its sound level')}"
             )
         case types.Slider():
-            labels = f", labelled {listed([quoted(say, each) for each in it.labels])}" if it.labels else ""
+            labels = f", labelled {quoted_together(say, it.labels)}" if it.labels else ""
             unsure = ", with a button for being unsure" * it.unsure
             return f"a scale {size(it.width)} long, from {say(it.low)} to {say(it.high)}{labels}{unsure}"
         case types.Entry():
@@ -225,11 +226,15 @@ def _lettering(say: Phrases, template: Expression) -> str:
     if words := say.phrase(_field_of(template)):
         return words
     found = [_MARK.sub(r"\1", text) for text in versions(say, template)]
+    words = quoted(say, template)
     if len(found) > MOST_VERSIONS:
-        return f"one of {len(found):,} texts, such as “{min(filter(None, found), key=len):.200}”"
+        example = f"“{min(filter(None, found), key=len):.200}”"
+        # Texts that differ only in a number, such as a running score, are no set of materials to be counted.
+        if len({re.sub(r"[+-]?\d[\d.,]*", "0", text) for text in found}) <= MOST_VERSIONS:
+            return f"a text whose numbers varied, such as {example}"
+        return f"one of {len(found):,} texts, such as {example}"
     if found:
         return f"the text {listed([f'“{text}”' for text in found], 'or')}"
-    words = quoted(say, template)
     if words == "“…”":
         match say.resolved(_field_of(template)):
             case ast.IfExp(body=ast.Constant(value=str(first)), orelse=ast.Constant(value=str(second))):
@@ -254,7 +259,7 @@ def _reading(say: Phrases, text: Text) -> Iterator[str]:
         yield f"Lines were at most {say(text.width)} long, and {say(text.line_spacing)} font sizes apart."
     for name, region in text.regions.items():
         if region.preview:
-            yield f"In a preview, {say.stimulus(name)} region showed {_lettering(say, region.preview)}."
+            yield f"In a preview, {say.stimulus(name)} was replaced by {_lettering(say, region.preview)}."
     if window := text.window:
         left, right = (
             "all" if say.trials.outcomes(tree_of(side)) == [None] else say(side, "their number")
