@@ -68,12 +68,17 @@ class Checklist:
     def refreshes(self) -> str:
         real, sentences = self.sessions[self.sessions["sync"] == "real"], []
         if len(real):
+            attempts = f"the {count(real['attempts'].sum(), 'attempt')}, practice included"
+            missed, hit = real["missed_refreshes"].sum(), real["attempts_with_a_miss"].sum()
             sentences.append(
                 f"Measured from the swaps' timestamps at the start of each run, the screen refreshed at "
                 f"{span(real['refresh'], '.2f')} Hz (SD of an interval "
-                f"{real['refresh_jitter'].mean():.3f} ms). Missed refreshes numbered "
-                f"{real['missed_refreshes'].sum():,}, in {real['attempts_with_a_miss'].sum():,} of the "
-                f"{count(real['attempts'].sum(), 'attempt')}, practice included."
+                f"{real['refresh_jitter'].mean():.3f} ms)."
+            )
+            sentences.append(
+                f"Missed refreshes numbered {missed:,}, in {hit:,} of {attempts}."
+                if missed
+                else f"No refresh was missed in {attempts}."
             )
         if emulated := self.sessions["sync"].str.contains("emulated").sum():
             sentences.append(
@@ -100,10 +105,11 @@ class Checklist:
         total = sessions.sum(numeric_only=True)
         overruled = total["validations_overruled"]
         kept = f" The operator kept {overruled:.0f} that had failed." if overruled else ""
-        failed = f", of which {total['drift_checks_failed']:.0f} failed" * all(sessions["sync"])
+        failed = _of_which_failed(total["drift_checks_failed"], total["drift_checks"]) * all(sessions["sync"])
         checks = count(total["drift_checks"], "drift check") + failed if total["drift_checks"] else "no drift check"
+        used = f"{total['validations_used']:.0f} of " * int(total["validations_used"] < total["validations"])
         return (
-            f"Trials ran under {total['validations_used']:.0f} of {count(total['validations'], 'validation')}, with a "
+            f"Trials ran under {used}{count(total['validations'], 'validation')}, with a "
             f"mean error of {_spread(sessions, 'validation_error', 'deg')}.{kept} The record has {checks}."
         )
 
@@ -127,12 +133,13 @@ class Checklist:
         totals = self._with_gaze.groupby("participant")[["lost_samples", "samples"]].sum().reset_index()
         if not (due := totals["samples"].sum()):
             return gap("data loss, since the sessions hold no samples")
-        shares = (100 * totals["lost_samples"] / totals["samples"]).dropna()
-        extremes = f" (by participant {span(shares, '.2f')}%)" * (len(shares) > 1)
-        lost = totals["lost_samples"].sum()
+        if not (lost := totals["lost_samples"].sum()):
+            return f"Of the {due:,} samples due in all attempts, none was lost."
+        shares = (totals["lost_samples"] / totals["samples"]).dropna()
+        share = "under 0.01%" if lost / due < 0.00005 else f"{lost / due:.2%}"
         return (
-            f"Of the {due:,} samples due in all attempts, {lost:,} were lost, blinks included: "
-            f"{lost / due:.2%}{extremes}."
+            f"Of the {due:,} samples due in all attempts, {lost:,} {'was' if lost == 1 else 'were'} lost, blinks "
+            f"included: {share}{_by_participant(100 * shares, 2, '%')}."
         )
 
     def _latencies(self) -> str:
@@ -162,11 +169,23 @@ class Checklist:
 def _spread(sessions: pd.DataFrame, measure: str, unit: str, digits: int = 2) -> str:
     """The mean over participants, with their range."""
     values = sessions.groupby("participant")[measure].mean().dropna()
-    extremes = f" (by participant {span(values, f'.{digits}f')})" * (len(values) > 1)
+    extremes = _by_participant(values, digits)
     absent = sessions[measure].isna().sum()
     return f"{values.mean():.{digits}f} {unit}{extremes}" + (
         f" (unknown in {count(absent, 'session')})" if absent else ""
     )
+
+
+def _by_participant(values: pd.Series, digits: int, unit: str = "") -> str:
+    """Nothing if the least and the most read the same, since the mean has said it."""
+    extremes = span(values, f".{digits}f") if len(values) else ""
+    return f" (by participant {extremes}{unit})" * (" to " in extremes)
+
+
+def _of_which_failed(failed: float, checks: float) -> str:
+    if checks == 1:
+        return f", which {'failed' if failed else 'passed'}"
+    return f", of which {'all' if failed == checks else f'{failed:,.0f}' if failed else 'none'} failed"
 
 
 def _model(meta: Meta, row: Any) -> str:

@@ -16,7 +16,7 @@ from ..words import count, listed, spaced
 from .apparatus import stand_in
 from .checklist import Checklist
 from .processing import counts, processing, statistics
-from .sentences import GAP, Paragraph, gap, join, without_gaps
+from .sentences import GAP, Paragraph, gap, join, span, without_gaps
 
 _WRITER = "oculab.runner.describing.prose:account_of"  # Only the language can read a paradigm.
 DEPARTURES = "Departures from the paper"
@@ -94,7 +94,8 @@ def add_methods(
 
 def _participants(metas: list[Meta], sessions: pd.DataFrame, left_out: Sequence[str]) -> Iterator[str]:
     real = not any(map(stand_in, metas))
-    noun = "participant" if real else "simulated or mouse participant"
+    stand_ins = sorted({meta["source"] for meta in metas if stand_in(meta)})
+    noun = join(listed(stand_ins, "or"), "participant")
     yield f"The data are {count(len(sessions), 'session')} of {count(sessions['participant'].nunique(), noun)}."
     for chosen, what in (
         (~sessions["finished"], "Not finished"),
@@ -125,8 +126,13 @@ def _durations(states: pd.DataFrame, meta: Meta) -> str:
     rules = {"visits": "sum", "total": "sum", "shortest": "min", "longest": "max"}
     table, several = states.groupby(["phase", "state"], sort=False).agg(rules), states["phase"].nunique() > 1
     parts = [
-        f"the {called.get(state) or f'“{spaced(state)}” period'}{f' in {spaced(phase)}' * several}, "
-        f"{total / visits:.1f} ms ({shortest:.1f} to {longest:.1f})"
+        f"the {called.get(state) or f'“{spaced(state)}” period'}{f' in {spaced(phase)}' * several} lasted "
+        f"{total / visits:.1f} ms{_extremes(shortest, longest)}"
         for phase, state, visits, total, shortest, longest in table.reset_index().itertuples(index=False)
     ]
-    return f"In valid trials, the timed displays were on the screen for a mean of: {'; '.join(parts)}." if parts else ""
+    return f"On the screen, in valid trials and on average, {listed(parts)}." if parts else ""
+
+
+def _extremes(shortest: float, longest: float) -> str:
+    extremes = span([shortest, longest], ".1f")
+    return f" (range {extremes})" * (" to " in extremes)

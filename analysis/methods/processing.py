@@ -35,9 +35,11 @@ def counts(attempts: pd.DataFrame, exclusions: Exclusions) -> str:
         rules = {rule.name: [] for rule in exclusions.rules}
         for rule in exclusions.rules:
             rules[rule.name].append(_rule(rule))
-        parts = [f"{spaced(name)} ({listed(each, 'or')}): {removed.get(name, 0):,}" for name, each in rules.items()]
-        parts += [f"{BY_HAND}: {removed.get(BY_HAND, 0):,}"] * bool(exclusions.rejections)
-        sentences.append(f"The study's own rules then removed {count(by_rule.sum(), 'trial')}: {'; '.join(parts)}.")
+        whys = {name: f"as “{spaced(name)}” ({listed(each, 'or')})" for name, each in rules.items()}
+        whys |= {BY_HAND: BY_HAND} if exclusions.rejections else {}
+        parts = [f"{f'{removed[name]:,}' if name in removed else 'none'} {why}" for name, why in whys.items()]
+        total = count(by_rule.sum(), "trial") if by_rule.any() else "no trial"
+        sentences.append(f"The study's own rules then removed {total}: {'; '.join(parts)}.")
     if (is_apart := valid["left_out"] == OTHER_PHASE).any():
         phases = listed([spaced(name) for name in valid["phase"][is_apart].unique()])
         sentences.append(f"The model did not analyse the {count(is_apart.sum(), 'trial')} of the {phases} phase.")
@@ -59,7 +61,8 @@ def _share(part: int, whole: int) -> str:
 
 
 def _by_reason(reasons: pd.Series) -> str:
-    parts = [f"{spaced(str(name))} ({number:,})" for name, number in reasons.value_counts().items()]
+    found = reasons.value_counts()
+    parts = [spaced(str(name)) + f" ({number:,})" * (len(found) > 1) for name, number in found.items()]
     return f": {', '.join(parts)}" if parts else ""
 
 

@@ -241,7 +241,7 @@ def summary(session: Session, quality: Quality) -> pd.DataFrame:
         ("Precision, BCEA", attempts["bcea"].median(), "deg², 68%, median"),
         ("Data loss", 100 * (attempts["data_loss"] * expected).sum() / (expected.sum() or np.nan), "% of samples"),
         *([("Lost on the link", sum(unsent), f"samples, in {count(len(unsent), 'attempt')}")] if unsent else []),
-        ("Drift at checks", offsets.mean(), f"deg, mean of {count(len(offsets), 'check')}"),
+        ("Drift at checks", offsets.mean(), f"deg, mean of {count(len(offsets), 'check')}" if len(offsets) else "deg"),
         (
             "Drift in fixation",
             abs(centres[1] - centres[0]) if centres else np.nan,

@@ -8,6 +8,7 @@ from publishing import SACCADES, edit_lines, imported, relabelled, run
 
 from oculab.analysis import load_session
 from oculab.analysis.methods import add_methods, methods_tables, paradigm_account
+from oculab.analysis.methods.checklist import Checklist
 from oculab.analysis.methods.processing import counts, processing
 from oculab.analysis.models import make_model
 from oculab.analysis.pipeline.accounting import ATTEMPT, fates
@@ -88,6 +89,7 @@ def test_simulated_data_and_an_emulated_refresh_are_called_so(double, tmp_path):
         assert f"These data came from {source}" in text and "The refresh was emulated in 1 session" in text
         assert checklist["report"]["A1"] == f"No eye was tracked: gaze came from {source}."
         assert "SR Research" not in text and "refreshed at" not in text and checklist["status"]["B1"] == "gap"
+    assert "of 1 simulated participant." in text
     assert checklist["status"][["A5", "A8"]].tolist() == ["gap", "gap"]
 
 
@@ -129,10 +131,39 @@ def test_the_report_has_the_section_and_its_counts_add_up(double, tmp_path):
     (tmp_path / "study" / "exclusions.csv").write_text(f"rule,measure,below\nquick,latency,{limit:.1f}\n")
     (tmp_path / "study" / "rejections.csv").write_text("participant,session,attempt,reason\nb,1,,slept\n")
     page = analyse_study(tmp_path / "study", tmp_path / "out", jobs=1).report.read_text(encoding="utf-8")
-    assert f"removed 5 trials: quick (latency under {round(limit, 1):g}): 2; rejected by hand: 3." in page
+    assert f"removed 5 trials: 2 as “quick” (latency under {round(limit, 1):g}); 3 rejected by hand." in page
     assert "there were 8 attempts" in page and "That left 3 trials (0 to 3 a participant)" in page
     assert "dim &lt;b&gt;ceiling" in page
     assert pd.read_csv(tmp_path / "out" / "methods_checklist.csv")["item"].tolist() == ITEMS
+
+
+@pytest.mark.parametrize(
+    ("own", "said"),
+    [
+        ({"drift_checks": 0}, "The record has no drift check."),
+        ({"drift_checks": 2, "drift_checks_failed": 0}, "4 drift checks, of which none failed."),
+        ({"drift_checks": 2, "drift_checks_failed": 2}, "4 drift checks, of which all failed."),
+        ({"drift_checks": [1, 0], "drift_checks_failed": 0}, "1 drift check, which passed."),
+        (
+            {"validations": 1, "validations_used": 1, "validation_error": 0.5},
+            "2 validations, with a mean error of 0.50 deg.",
+        ),
+        ({"samples": 50, "lost_samples": 0}, "Of the 100 samples due in all attempts, none was lost."),
+        ({"samples": 50, "lost_samples": 1}, "2 were lost, blinks included: 2.00%."),
+        ({"samples": 50, "lost_samples": [0, 1]}, "1 was lost, blinks included: 1.00% (by participant 0.00 to 2.00%)."),
+        ({"samples": 10**6, "lost_samples": 1}, "blinks included: under 0.01%."),
+        ({"sync": "real", "missed_refreshes": 0}, "No refresh was missed in the 8 attempts"),
+    ],
+)
+def test_none_one_and_all_read_as_a_person_would_write_them(double, own, said):
+    row = methods_tables(double)["methods_sessions"]
+    checklist = Checklist([double.meta] * 2, pd.concat([row, row]).assign(participant=["a", "b"], **own))
+    assert said in " ".join([*(item.text for item in checklist.items("").values()), checklist.refreshes()])
+
+
+def test_a_time_course_is_aligned_to_a_sounds_moment_in_words():
+    model = make_model({"time_courses": {"size": {"signal": "pupil", "align": "speech.word", "window": [0, 500]}}})
+    assert "500 ms after the moment “word” of “speech”" in model.processing()
 
 
 def test_a_models_offline_exclusions_are_counted():
@@ -142,8 +173,8 @@ def test_a_models_offline_exclusions_are_counted():
     )
     saccades = pd.DataFrame(who | {"excluded": ["", "online: too slow", "offline: lost data", ""]})[1:]
     text = counts(fates(attempts, saccades), Exclusions())
-    assert "3 attempts, of which 1 (33.3%) failed as they ran: too slow (1)." in text
-    assert "offline rules removed 1 trial: lost data (1). That left 1 trial." in text
+    assert "3 attempts, of which 1 (33.3%) failed as they ran: too slow." in text
+    assert "offline rules removed 1 trial: lost data. That left 1 trial." in text
 
 
 def test_the_rules_of_a_boundary_are_in_words():
@@ -196,9 +227,9 @@ def test_the_defaults_that_are_described_are_those_in_force():
 
 def test_durations_are_those_of_the_refresh_log(tmp_path):
     session = run(tmp_path, SACCADES.replace("after: 200 ms", "after: 75 ms"))
-    assert "on the screen for" not in draft(session)[0]
+    assert "On the screen" not in draft(session)[0]
     text, _ = draft(relabelled(session, tmp_path, "a"))
-    assert "on the screen for a mean of: the “rest” period, 70.6 ms (70.6 to 70.6)." in text  # Six refreshes at 85 Hz.
+    assert "on average, the “rest” period lasted 70.6 ms." in text  # Six refreshes at 85 Hz.
 
 
 def test_a_validation_that_no_trial_ran_under_is_not_in_the_mean(double, tmp_path):

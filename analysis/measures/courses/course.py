@@ -111,13 +111,20 @@ class Course(BaseModel):
             yield f"means: {name!r} is a column of the trials already."
 
 
+def _moment_in_words(align: str) -> str:
+    """A sound's or a video's moment has its owner before a dot."""
+    if parts := re.fullmatch(r"(\w+)\.(\w+)", align):
+        return f"the moment “{spaced(parts[2])}” of “{spaced(parts[1])}”"
+    return f"the onset of “{measure_in_words(align)}”"
+
+
 def in_words(courses: Mapping[str, Course]) -> Iterator[str]:
     """Sentences for a methods section."""
     yield from dict.fromkeys(course.kind.in_words for course in courses.values() if course.kind.in_words)
     for course in courses.values():
         baseline = ", less its mean from {:g} to {:g} ms".format(*course.baseline) if course.baseline else ""
         areas = f" to the {listed([spaced(name) for name in course.areas])}" if course.areas else ""
-        moment = f"the onset of “{measure_in_words(course.align)}”" if course.align else course.moment
+        moment = _moment_in_words(course.align) if course.align else course.moment
         yield (
             f"The {course.kind.label}{areas} was averaged in bins of {course.bin:g} ms from {course.window[0]:g} to "
             f"{course.window[1]:g} ms after {moment}{baseline}, without the trials in which over "

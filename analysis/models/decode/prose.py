@@ -33,9 +33,13 @@ _STEPS = [
     Step("accuracy", "The picture was decoded from the same features.", "target == 'image'"),
     Step("accuracy", "The participant was decoded from the same features.", "target == 'participant'"),
     Step("accuracy_by_window", "The task was also decoded from the first second, the first two, and the rest."),
-    Step("accuracy_by_image", "The task was decoded within each picture, corrected by the best one of each shuffle."),
-    Step("accuracy_by_features", "Further features described where and when the eyes moved."),
-    Step("accuracy_by_features", "Their tests were corrected by Holm's method.", "p_holm >= 0"),
+    Step(
+        "accuracy_by_image",
+        "The task was decoded within each picture. To correct for the number of pictures, each one's accuracy was "
+        "compared with the best picture's in each permutation.",
+    ),
+    Step("accuracy_by_features", "The task was also decoded from features of where and when the eyes moved."),
+    Step("accuracy_by_features", "The tests of these sets of features were corrected by Holm's method.", "p_holm >= 0"),
     Step("viewer_agreement", "The viewers' ratings were compared by the mean correlation over pairs of viewers."),
     Step(
         "rater_agreement",

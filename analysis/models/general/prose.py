@@ -11,7 +11,7 @@ from ..contract import Tables
 from .columns import Columns
 from .results import METHODS
 from .spec import General
-from .staircases import DISCARDED_REVERSALS
+from .staircases import DISCARDED_REVERSALS, ONE_SIDED
 
 
 def statistics(model: General, results: Tables) -> str:
@@ -35,7 +35,8 @@ def statistics(model: General, results: Tables) -> str:
     if tables("_thresholds", "reversals"):
         sentences.append(
             "A staircase's threshold was its mean (on a logarithmic scale, the geometric mean) at an even number of "
-            f"its last reversals, never the first {DISCARDED_REVERSALS}."
+            f"its last reversals, never the first {DISCARDED_REVERSALS}. An up-down track gave none if its "
+            f"steps were still mostly one way (sign test, one-sided p < {ONE_SIDED:g})."
         )
     if slopes := list(map(words, model.slopes)):
         sentences.append(f"Each participant's slope along the {listed(slopes)} was estimated in each other condition.")
@@ -55,13 +56,18 @@ def _tests(table: pd.DataFrame, words: Callable[[str], str]) -> Iterator[str]:
         measures = [words(name) for name in rows["measure"].unique()]
         factors = dict.fromkeys(words(name) for effect in rows["factor"] for name in effect.split(" * "))
         crossed = ", and their interactions," * bool(rows["factor"].str.contains(" * ", regex=False).any())
+        how = METHODS[str(method)].replace(" on the trials", "")
+        effects, were = ("effects", "were") if len(factors) > 1 else ("effect", "was")
         yield (
-            f"For the measure{'s' * (len(measures) > 1)} {listed([f'“{each}”' for each in measures])}, the effects of "
-            f"{listed(list(factors))}{crossed} were tested by {METHODS[str(method)].replace(' on the trials', '')}."
+            f"For the measure{'s' * (len(measures) > 1)} {listed([f'“{each}”' for each in measures])}, the {effects} "
+            f"of {listed(list(factors))}{crossed} {were} tested by {how}."
         )
         if "mixed" in str(method):
             items = " and items" * bool(pd.to_numeric(rows["items"]).gt(0).any())
-            yield f"Participants{items} were random effects."
+            yield (
+                f"Participants{items} were random effects, with slopes for what varied within them, as far as the "
+                "data allowed."
+            )
     main = listed([f"“{words(name)}”" for name in table["measure"][table["is_main"]].unique()])
     leading, others = table["is_main"].sum(), (~table["is_main"]).sum()
     families = [f"across the {leading} tests of {main}"] * int(leading > 1)
