@@ -39,7 +39,7 @@ def threshold(values: np.ndarray, correct: np.ndarray, staircase: Staircase) -> 
         return Threshold(problem=TOO_FEW)
     if staircase.down and staircase.up:
         late = correct[min(turns[DISCARDED_REVERSALS - 1], len(values) // 2) :]
-        runs = [(is_right, len(list(run))) for is_right, run in groupby(late[np.isfinite(late)])]
+        runs = [(is_right, len(list(run))) for is_right, run in groupby(late[np.isfinite(late)] != 0)]
         down = sum(length // staircase.down for is_right, length in runs if is_right)
         up = sum(length // staircase.up for is_right, length in runs if not is_right)
         if bdtr(min(down, up), down + up, 0.5) < ONE_SIDED:

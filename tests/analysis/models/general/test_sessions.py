@@ -146,6 +146,17 @@ trial: {{a: {{until: [{{after: 10 ms}}]}}}}
     assert f"no threshold for p1: too many {answers} answers" in said(report)
 
 
+def test_any_number_but_0_counts_as_correct_as_it_did_for_the_staircase(tmp_path):
+    """Two right answers and a wrong one take turns, so the track swings between 3 and 2."""
+    paradigm = """
+staircases: {level: {start: 3, step: 1, lowest: 0, highest: 6, correct: points}}
+design: {repeats: 30}
+trial: {a: {until: [{after: 10 ms}]}}
+record: {points: trial % 3}
+"""
+    assert reported(General().measure(run(tmp_path, paradigm))).tables["level_thresholds"].threshold[0] == 2.5
+
+
 @pytest.mark.parametrize("lost", ["run-1", "run-2", "run-3", "lines", "practice lines"])
 def test_a_track_with_lost_steps_gets_no_threshold(tmp_path, lost):
     paradigm = """
