@@ -104,9 +104,10 @@ def _in_assets(session: Path, runs: Runs) -> Iterator[Damage]:
     for run in runs.runs:
         if b".npy.gz" in file_bytes(run.folder / layout.TRIALS):
             for attempt, row in run.committed.items():
-                fonts = {name for name, _ in row.get("engine", {}).get("fonts", {}).values()}
+                # No measure needs a font or an import's backdrop.
+                needed = repr({**row, "engine": row.get("engine", {}) | {"fonts": None, "backdrops": None}})
                 for name in set(_ASSET.findall(repr(row))) - store.names_in([row]):
-                    users[name] += [] if name in fonts else [attempt]  # Only a replay needs a font.
+                    users[name] += [attempt] if name in needed else []
     for name, attempts in users.items():
         if not store.is_sound(path := session / layout.ASSETS / name):
             yield damaged_or_missing(path, attempts)

@@ -236,7 +236,8 @@ def test_a_backdrop_is_kept_once_for_the_study_and_its_loss_is_noticed(tmp_path)
     assert [path.parent.name for path in stored] == ["store", "assets", "assets"]
     for path in stored:
         path.unlink()
-    assert {each.path.name for each in load_session(session.path).damage} == set(session.areas["picture"])
+    costs = {each.path.name: each.attempts for each in load_session(session.path).damage}
+    assert costs == dict.fromkeys(session.areas["picture"], ())
 
 
 @pytest.mark.parametrize("sent", ["0.50", "0.5"])
