@@ -45,10 +45,22 @@ def _recordings_below(top: Path, notes: list[str]) -> Iterator[Path]:
     def note(error: OSError) -> None:
         notes.append(f"Passed over {error.filename}: {error.strerror}.")
 
+    searched = [top.resolve()]
+
+    def is_new(folder: Path) -> bool:
+        """A link such as `latest` would find a participant's recordings again, under another name."""
+        if (real := folder.resolve()) == folder.parent.resolve() / folder.name:
+            return True
+        if any(real.is_relative_to(each) or each.is_relative_to(real) for each in searched):
+            notes.append(f"Passed over {folder}, a link that leads back to folders which are searched: {real}.")
+            return False
+        searched.append(real)
+        return True
+
     for name, folders, files in os.walk(top, onerror=note, followlinks=True):
         folder = Path(name)
         is_last = len(folder.parts) - len(top.parts) >= DEEPEST or layout.META in files
-        folders[:] = [] if is_last else [each for each in folders if each[0] != "."]
+        folders[:] = [] if is_last else [each for each in sorted(folders) if each[0] != "." and is_new(folder / each)]
         yield from (folder / each for each in files if each[0] != "." and each.lower().endswith(RECORDING_ENDINGS))
 
 

@@ -181,6 +181,21 @@ def test_no_participants_folder_is_passed_over_in_silence(tmp_path, monkeypatch)
     assert found.notes == [f"Passed over {tmp_path / 'lab/locked'}: Permission denied."]
 
 
+@pytest.mark.parametrize(("link", "target"), [("latest", "p2"), ("p1/all", ".."), ("up", ".."), ("p4", "../other")])
+def test_a_link_finds_no_recording_a_second_time(tmp_path, link, target):
+    for name in ("lab/p1/a.edf", "lab/p2/a.edf", "other/a.edf"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    try:
+        (tmp_path / "lab/p3").symlink_to("../other", target_is_directory=True)
+        (tmp_path / "lab" / link).symlink_to(target, target_is_directory=True)
+    except OSError:
+        pytest.skip("Windows allows links only to some")
+    found = find_recordings([tmp_path / "lab"])
+    assert [path.parent.name for path in found.paths] == ["p1", "p2", "p3"]
+    assert [note.partition(", ")[0] for note in found.notes] == [f"Passed over {tmp_path / 'lab' / link}"]
+
+
 def test_unread_lines_are_counted_where_they_are_not_named(write, load):
     assert "Not read: 15 more" in load(write(trial(1), ["EFIX R broken"] * 25))[1]
 
