@@ -104,7 +104,15 @@ def between_groups(
         clusters = [each._replace(p=max(each.p, _share_as_heavy(heaviest, each.mass))) for each in clusters]
     # Groups of one size can swap their names, which changes nothing.
     alike = prod(map(factorial, np.unique(np.transpose(sizes), axis=0, return_counts=True)[1].tolist()))
-    return ClusterTest(clusters, len(labels), is_exact, max(alike / ways, 1 / len(labels)))
+    least_p = max(alike / ways, 1 / len(labels), _share_without_spread(np.bincount(groups)))
+    return ClusterTest(clusters, len(labels), is_exact, least_p)
+
+
+def _share_without_spread(sizes: np.ndarray) -> float:
+    """The resamples in which two groups or more each repeat one participant. They outweigh any real effect."""
+    alone = sizes ** (1.0 - sizes)
+    in_one = sum(chance * np.delete(1 - alone, group).prod() for group, chance in enumerate(alone))
+    return float(1 - (1 - alone).prod() - in_one)
 
 
 def _centred(scores: np.ndarray, known: np.ndarray, sets: list[np.ndarray]) -> np.ndarray:

@@ -74,7 +74,17 @@ def test_few_in_groups_get_the_larger_p_of_every_labelling_and_every_resample_tr
     result = between_groups(scores[:, None], labels)
     assert abs(result.clusters[0].mass) == pytest.approx(observed, rel=1e-4)
     assert result.clusters[0].p == pytest.approx(max(shuffled, resampled), abs=0.012 if resampled > shuffled else 1e-9)
-    assert result.is_exact and result.least_p == pytest.approx(1 / 35 if levels == 2 else 6 / 90)
+    assert result.is_exact and result.least_p == pytest.approx(1 / 35 if levels == 2 else 1 / 2)
+
+
+@pytest.mark.parametrize(("levels", "least"), [(3, 25 / 729), (4, 417 / 6561)])
+def test_groups_of_three_say_what_p_no_effect_can_get_under(levels, least):
+    """One resample in nine repeats a single participant of three."""
+    groups = np.repeat(range(levels), 3)
+    result = between_groups(
+        wandering(np.random.default_rng(0), len(groups), 12)[:, None] + 200 * groups[:, None, None], groups
+    )
+    assert result.least_p == pytest.approx(least) and result.clusters[0].p == pytest.approx(least, abs=0.01)
 
 
 def test_a_small_noisy_group_with_rare_looks_keeps_the_nominal_rate():
