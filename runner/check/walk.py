@@ -43,12 +43,11 @@ from ..language.source import Trail
 from ..language.stimuli import Image, Own
 from ..language.stimulus import DRAW, Brush
 from ..language.text import Text
-from ..language.uses import inputs
 from ..materials.calibration_look import target_faults
 from ..materials.conditions import try_condition
 from ..materials.drawings import Drawings, shape_class
 from ..materials.loading import generate, read_picture, size_only
-from ..materials.possible_files import file_names, fixed_name, rare_stimuli
+from ..materials.possible_files import file_names, fixed_name, names_behind_files, rare_stimuli
 from ..observers import make_observer
 from ..run.pages import Pages
 from .bounds import overhang
@@ -169,9 +168,10 @@ class _Walker:
     def walk_phase(self, phase: CheckedPhase) -> None:
         cells = self._cells(phase)
         durations = []
-        for draw, (who, block) in enumerate(islice(cycle(cells), max(len(cells), WALKS))):
+        for draw, (who, block, earlier) in enumerate(islice(cycle(cells), max(len(cells), WALKS))):
             with self.at((*phase.trail, "design")):
                 schedule = Schedule(self.paradigm, [block], who._replace(seed=draw))
+                schedule.valid_in_block = earlier
                 for end in ("lowest", "highest") if self.paradigm.spec.staircases else ():
                     self._check_stimuli(schedule, end)
                 scope, stage = self._check_stimuli(schedule, "start")
@@ -195,22 +195,27 @@ class _Walker:
                         if duration := check_onsets(self.paradigm, block, who, self._timing):
                             self.found.block_duration[who, place] = duration
 
-    def _cells(self, phase: CheckedPhase) -> list[tuple[Identity, Block]]:
-        """A block of one trial for each different trial in the plans, and for each group and session."""
-        cells: dict[str, tuple[Identity, Block]] = {}
-        names = ["practice", *phase.spec.design.per_block]
+    def _cells(self, phase: CheckedPhase) -> list[tuple[Identity, Block, int]]:
+        """A block of one trial for each different trial in the plans, and for each group and session.
+
+        With it comes the number of trials before it, which is 0 unless a file is named by `trial`.
+        """
+        cells: dict[str, tuple[Identity, Block, int]] = {}
+        names, in_files = ["practice", *phase.spec.design.per_block], names_behind_files(self.paradigm, phase)
         # Every picture is opened, so that none is found missing in the middle of a session.
-        if files := file_names(self.paradigm):
+        if file_names(self.paradigm):
             names += [*self.paradigm.spec.counterbalance, "session", DETAILS]
-            in_names = (name for file in files for name in file.names)
-            if "block" in inputs(in_names, phase.names.formulas | phase.spec.design.draw):
+            if "block" in in_files:
                 names.append("block")
         for who, plan in (self.plans or self.found.plans).items():
             for block in (block for block in plan if block.phase == phase.name):
                 around = repr([block.values.get(name) for name in names])
                 for key, trial in [(repr(who), block.trials[0]), *((f"{around}{each}", each) for each in block.trials)]:
                     if key not in cells:
-                        cells[key] = who, block._replace(trials=[trial])
+                        cells[key] = who, block._replace(trials=[trial]), 0
+                for earlier, trial in enumerate(block.trials if "trial" in in_files else ()):
+                    key = repr([around, earlier, *map((block.values | trial).get, in_files)])
+                    cells.setdefault(key, (who, block._replace(trials=[trial]), earlier))
         return [cells[key] for key in stream("rehearsal").permutation(list(cells))]
 
     def _check_stimuli(self, schedule: Schedule, staircases_from: str) -> tuple[Scope, Stage]:

@@ -11,7 +11,7 @@ from ..language.expression import RESULT, Expression
 from ..language.fields import expressions
 from ..language.media import Playable
 from ..language.names import used_stimuli
-from ..language.paradigm import Paradigm
+from ..language.paradigm import CheckedPhase, Paradigm
 from ..language.scope import Scope
 from ..language.stimulus import Stimulus
 from ..language.uses import inputs
@@ -20,6 +20,17 @@ from ..language.uses import inputs
 def file_names(paradigm: Paradigm) -> list[Expression]:
     """The templates that name its stimuli's files."""
     return [template for trail, template in expressions(paradigm.spec.stimuli) if trail[-1] in ("file", "areas")]
+
+
+def names_behind_files(paradigm: Paradigm, phase: CheckedPhase) -> list[str]:
+    """All that its files' names depend on, but `trial` only if a walk can tell what a later trial would need."""
+    spec, formulas = paradigm.spec, phase.names.formulas | phase.spec.design.draw
+    names = inputs((name for file in file_names(paradigm) for name in file.names), formulas)
+    conditions = [each.when for whole in spec.stimuli.values() for each in (whole, *whole.inner()) if each.when]
+    deciding = inputs([*names, *(name for each in conditions for name in each.names)], formulas)
+    # A walk has these as they start, which they may never be in a later trial.
+    is_unforeseen = any(name in spec.variables or name in spec.staircases for name in deciding)
+    return [name for name in names if not (is_unforeseen and name == "trial")]
 
 
 def rare_stimuli(paradigm: Paradigm) -> Iterator[Stimulus]:

@@ -6,6 +6,7 @@ import soundfile
 from media_files import performed, write_video
 from PIL import Image
 
+from oculab.analysis import load_session
 from oculab.hardware.display.emulated import Display
 from oculab.runner import UserError
 
@@ -50,6 +51,9 @@ def test_the_speaker_is_opened_for_a_sound_that_only_a_later_trial_plays(tmp_pat
         ("type: sound, file: 'a{block}.wav', if: block == 1 or wanted", "a1.wav"),
         ("type: image, width: 4 deg, file: absent.png, if: trial == 2", "absent.png"),
         ("type: image, width: 4 deg, file: 'a{block}.png'", "a2.png"),
+        ("type: image, width: 4 deg, file: 'a{trial}.png'", "a2.png"),
+        ("type: image, width: 4 deg, file: 'a{trial + block - 1}.png', if: block == 2", "a3.png"),
+        ("type: sound, file: 'a{trial + 1}.wav'", "a3.wav"),
         ("type: group, if: trial == 2, parts: [{type: image, width: 4 deg, file: absent.png}]", "absent.png"),
     ],
 )
@@ -57,3 +61,26 @@ def test_a_file_that_is_missing_is_named_before_the_session(tmp_path, speakers, 
     with pytest.raises(UserError, match=f"{file} cannot be read"):
         performed(tmp_path, STUDY % stimulus)
     assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize("condition", ["trial == 1", "seen == 0"])
+def test_no_file_is_asked_for_that_no_trial_can_show(tmp_path, speakers, condition):
+    text = STUDY % f"type: image, width: 4 deg, file: 'a{{trial}}.png', if: {condition}"
+    assert performed(tmp_path, text + "variables: {seen: 0}\nupdate: {seen: seen + 1}").trials.valid.all()
+
+
+def test_a_file_that_an_answer_names_is_named_when_missed_and_the_session_can_go_on(tmp_path, speakers):
+    text = """
+design: {repeats: 2}
+stimuli: {it: {type: image, width: 4 deg, file: "a{2 if ask.key == f else 1}.png"}}
+trial: {ask: {until: [{key: f}]}, show: {show: [it], until: [{after: 100 ms}]}}
+record: {answer: ask.key}
+"""
+    with pytest.raises(UserError, match=r"in a row .*a2\.png cannot be read"):
+        performed(tmp_path, text)
+    stopped = load_session(tmp_path / "study" / "sub-a_ses-1")
+    assert {(row["failure"], row["answer"]) for row in stopped.attempts} == {("paradigm_error", "f")}
+    assert stopped.samples.attempt.nunique() == len(stopped.attempts) and not stopped.damage
+    assert ["a2.png" in event["text"] for event in stopped.log if event["kind"] == "paradigm_error"] == [True] * 15
+    Image.new("RGB", (4, 4)).save(tmp_path / "a2.png")
+    assert performed(tmp_path, text, resume=True).trials.valid.sum() == 2
