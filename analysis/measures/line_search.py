@@ -122,9 +122,8 @@ def _search(x: np.ndarray, y: np.ndarray, lines: Lines, kalman: _Filter) -> np.n
     cells = len(middle) * ERROR_BINS
     chances, errors, traits = np.zeros(cells), np.zeros((2, cells, parts)), np.zeros((2, cells, 5))
     in_cell, offers, misses = np.zeros((2, cells), np.int64), np.zeros((count, cells)), np.zeros(cells)
-    links = [
-        (0, 0, 0, 0.0)
-    ]  # The fixation, the cell before, the cell, and the chance offered. The first is only for its type.
+    # The fixation, the cell before, the cell, and the chance offered. The first is only for its type.
+    links = [(0, 0, 0, 0.0)]
     offered_by, kinds = np.empty(cells, np.int32), np.empty(cells, np.int32)
     paths, chances[0], traits[0, 0, NOISE], traits[0, 0, UNREAD] = 1, 1.0, 1.0, right[0] - left[0]
     for i in range(count):

@@ -85,9 +85,9 @@ def _areas_of(stay: _Stay, named: Callable[[Picture], str]) -> Iterator[Area]:
     source = stay.name.partition(".")[0]
     yield area._replace(start=stay.start, end=stay.end, source=source, picture=picture, colour=fill.hex if fill else "")
     for item in stay.items:
-        for part in item.inner_areas:
-            area = _area(part.name, part.label, part.kind, item, part.box)
-            yield area._replace(start=stay.start, end=stay.end, line=part.line, source=item.name)
+        for inner in item.inner_areas:
+            area = _area(inner.name, inner.label, inner.kind, item, inner.box)
+            yield area._replace(start=stay.start, end=stay.end, line=inner.line, source=item.name)
 
 
 def _area(name: str, label: str, kind: Kind, item: Item, outline: Outline) -> Area:

@@ -116,7 +116,7 @@ class Playback:
         return scene._replace(sounds=beeps + lineup.cues)
 
     def shown(self, lineup: Lineup, scene: Scene, time: float) -> None:
-        """The refresh that had this playing and scene came at `time`."""
+        """The refresh that had this lineup and scene came at `time`."""
         (visit, refresh), cued = self._present(), {cue.name for cue in lineup.cues}
         if self._beeps.names:
             beeps = [cue for cue in scene.sounds if isinstance(cue.sound, Beep)]
