@@ -61,13 +61,18 @@ def dealt_out(spec: Lists, blocks: list[list[Values]], rng: np.random.Generator 
 
 
 def has_shown_its_item(scope: Scope) -> bool:
-    """Whether the attempt reached a state with a stimulus that depends on the table's row."""
+    """Whether the attempt reached a state with a stimulus that depends on the table's row.
+
+    A dot at the place of the first word gives nothing away, so places count only where the rows set nothing else.
+    """
     phase, design = scope.phase, scope.phase.spec.design
     own = {*phase.names.rows[0], *(name for generator in design.generate for name in generator.gives)}
-    stimuli = scope.paradigm.spec.stimuli
-    shown = [each for name, state in phase.spec.trial.items() if scope[f"{name}.reached"] for each in state.show]
-    used = [name for each in shown for _, expression in expressions(stimuli[each]) for name in expression.names]
-    return not own.isdisjoint(inputs(used, phase.names.formulas | design.draw))
+    by_content, by_place = set[str](), set[str]()
+    for name, state in phase.spec.trial.items():
+        for trail, expression in expressions([scope.paradigm.spec.stimuli[each] for each in state.show]):
+            if own.intersection(inputs(expression.names, phase.names.formulas | design.draw)):
+                (by_place if trail[1:] == ("at",) else by_content).add(name)
+    return any(scope[f"{name}.reached"] for name in by_content or by_place)
 
 
 class _Table:

@@ -120,6 +120,25 @@ def test_a_failed_trial_comes_again_only_if_its_item_was_not_shown(tmp_path, sta
     assert session.description.phases["main"].factors == ["prime", "size"]
 
 
+@pytest.mark.parametrize(
+    ("text", "place", "attempts"),
+    [("{word}", "first.at", 3), ("{word}", "[set * 1 deg, 0]", 3), ("same", "[set * 1 deg, 0]", 1)],
+)
+def test_a_dot_gives_its_item_away_only_if_the_items_are_mere_places(tmp_path, text, place, attempts):
+    paradigm = f"""
+design: {{conditions: items.csv, lists: {{item: set, condition: [prime, size]}}, max_attempts: 3}}%s
+stimuli:
+  dot: {{type: circle, size: 0.4 deg, at: {place}}}
+  it: {{type: text, text: "{text}", regions: {{first: {{words: 1}}}}}}
+trial:
+  wait: {{show: dot, until: [{{after: 10 ms, if: set == 3, fail: slip}}, {{after: 90 ms}}]}}
+  read: {{show: it, until: [{{after: 90 ms}}]}}
+"""
+    paradigm = checked(tmp_path, "", TABLE[:-4], paradigm)
+    run_session(paradigm, load_rig("headless"), "p1", tmp_path / "study", virtual=True)
+    assert (load_session(tmp_path / "study" / "sub-p1_ses-1").trials["set"] == 3).sum() == attempts
+
+
 @pytest.mark.stress
 def test_the_analysis_compares_the_conditions_without_the_fillers(tmp_path):
     paradigm = checked(tmp_path, SQUARE)
