@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..analysis.errors import DataError
-from ..analysis.pipeline.workers import collect_rarely
+from ..analysis.pipeline.workers import tune_process
 from ..hardware.errors import HardwareError
 from .commands import analysing, authoring, demo, export, fetch, importing, ledger, quality, replaying, rig, running
 from .errors import UserError
@@ -63,7 +63,7 @@ app.add_typer(rig.app, name="rig")
 
 
 def main() -> None:
-    collect_rarely()
+    tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A Windows console cannot show every character.

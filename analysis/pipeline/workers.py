@@ -3,6 +3,7 @@
 import atexit
 import gc
 import math
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, as_completed
@@ -19,11 +20,14 @@ Job = tuple[Any, ...]
 Progress = Callable[[int, int], None]
 
 HEAD_START = 1.5  # s. What this process finishes sooner is not worth the imports of an unprepared helper.
+# Work is shared between processes. A matrix product that waits for a thread on a busy core takes 100 times as long.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def collect_rarely() -> None:
-    """For a process of our own. Most of what it makes is kept, so frequent garbage collections only cost time."""
-    gc.set_threshold(500_000)
+def tune_process() -> None:
+    """For a process of our own, before it loads NumPy."""
+    os.environ.update(ONE_THREAD | os.environ)
+    gc.set_threshold(500_000)  # Most of what it makes is kept, so frequent garbage collections only cost time.
     atexit.register(gc.freeze)  # Python's last collections would go through all that was imported.
 
 
@@ -62,6 +66,10 @@ class _Helpers:
             self.count += 1
             self._stack.callback(self.due.put, None)
             Thread(target=self._assist, args=(_process(self._stack),), daemon=True).start()
+        if self.count:
+            from threadpoolctl import threadpool_limits
+
+            self._stack.enter_context(threadpool_limits(1))  # Each time, as it reaches only what is loaded.
 
     def _assist(self, process: Executor) -> None:
         begins, loaded = time.monotonic() + HEAD_START * (not self._prepare), set()
@@ -130,10 +138,6 @@ def run_jobs(
         else:
             helpers = stack.enter_context(shared_work(workers))
             helpers.grow_to(len(jobs) - 1)
-            if helpers.count:
-                from threadpoolctl import threadpool_limits
-
-                stack.enter_context(threadpool_limits(1))
             tasks = [Task(function, *job) for job in jobs]
             stack.callback(lambda: [task.take() for task in tasks])  # After an error, no job may begin.
             outcomes, finished = [task.outcome for task in tasks], _join_in(tasks)
@@ -173,8 +177,7 @@ def _process(stack: ExitStack) -> Executor:
     # Loky starts workers afresh on every system, and needs no `if __name__ == "__main__"` in a user's script.
     from loky import ProcessPoolExecutor
 
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    pool = ProcessPoolExecutor(1, initializer=_start_helper, env=one_thread)
+    pool = ProcessPoolExecutor(1, initializer=_start_helper, env=ONE_THREAD)
     stack.callback(pool.shutdown, kill_workers=True)
     return pool
 
@@ -182,7 +185,7 @@ def _process(stack: ExitStack) -> Executor:
 def _start_helper() -> None:
     from loky import process_executor
 
-    collect_rarely()
+    tune_process()
     # Loky would take what the first tasks import for a leak, and replace the helper with a warning.
     vars(process_executor)["_MAX_MEMORY_LEAK_SIZE"] = math.inf
 

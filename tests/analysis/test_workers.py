@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from oculab.analysis.pipeline import workers
 from oculab.analysis.pipeline.workers import run_jobs
@@ -44,6 +45,17 @@ def test_an_error_in_a_helper_is_raised_here(tmp_path, monkeypatch):
 
 def test_quick_jobs_do_not_wait_for_a_helper():
     assert run_jobs(os.getpid, [(), (), ()], 2) == 3 * [os.getpid()]
+
+
+def test_matrices_take_one_thread_for_as_long_as_there_are_helpers():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    with threadpool_limits(2):
+        with workers.shared_work(2):
+            run_jobs(os.getpid, [(), ()])
+            assert threads() == {1}
+        assert threads() == {2}
 
 
 @pytest.mark.figures
