@@ -75,8 +75,8 @@ def panels(figure: Figure, count: int, columns: int, *, sharex: bool = True) -> 
 
 
 def ramp(count: int, name: str) -> list[str]:
-    """Colours for levels in an order, from dark to light, with neither end too near to black or white."""
-    return [to_hex(colour) for colour in matplotlib.colormaps[name](np.linspace(0.12, 0.85, count))]
+    """Colours for levels in an order, from dark to light. The lightest still stands out from a white page."""
+    return [to_hex(colour) for colour in matplotlib.colormaps[name](np.linspace(0.05, 0.75, count))]
 
 
 def heat_map(

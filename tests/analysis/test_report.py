@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgba_array
 
 from oculab.analysis.report import Report
 
@@ -34,6 +35,14 @@ def test_each_figure_is_an_svg_and_a_pdf_at_a_column_width_with_text_as_text(tmp
         assert "Latency in $ms$" in [each.text for each in svg.findall(".//{*}text")]
         assert b"/FontFile2" in pdf and b"/Type3" not in pdf
         assert len(svg.findall(".//{*}use")) < 100  # The points are a picture.
+
+
+def test_many_levels_get_colours_that_differ_and_stand_out_from_white():
+    report = Report("")
+    for factor in "abc":
+        colours = list(report.colours(factor, [str(level) for level in range(12)]).values())
+        luminance = to_rgba_array(colours)[:, :3] ** 2.2 @ [0.2126, 0.7152, 0.0722]
+        assert len(set(colours)) == 12 and (1.05 / (luminance + 0.05)).min() > 2
 
 
 def test_figures_of_an_earlier_analysis_go_and_a_users_own_stay(tmp_path):
