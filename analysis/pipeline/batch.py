@@ -341,7 +341,9 @@ def _dropped(session: Session) -> pd.DataFrame:
 
 
 def _notices(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> list[str]:
-    return main.found.notices + ([f"In {other.path}: {each}" for each in other.found.notices] if other else [])
+    ours, theirs = main.found.notices, other.found.notices if other else []
+    notices = [f"In both studies: {each}" if each in theirs else each for each in ours]
+    return notices + [f"In {other.path}: {each}" for each in theirs if other and each not in ours]
 
 
 def _report(main: _MeasuredStudy, other: _MeasuredStudy | None = None) -> Report:

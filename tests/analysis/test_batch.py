@@ -112,6 +112,12 @@ def test_the_report_names_how_a_paradigm_differed(study, tmp_path):
     assert "after: was '20 ms', is now '30 ms'): sub-sim05_ses-1." in notices[-1]
 
 
+def test_a_notice_that_holds_for_two_studies_stands_once(original, study, tmp_path):
+    set_excluded(study, "sim01", "asleep")
+    analysed = analyse_study(original / "study", tmp_path / "out", other=study, options={"measures": ["score"]}, jobs=1)
+    assert [each.partition(": ")[0] for each in analysed.notices] == [*2 * ["In both studies"], f"In {study}"]
+
+
 def test_a_parameter_that_differed_between_sessions_is_a_column(tmp_path):
     (tmp_path / "p.yaml").write_text(PARADIGM.replace("20 ms", "wait") + "parameters: {wait: 20 ms, same: 1}")
     for wait in ("20 ms", "40 ms"):
