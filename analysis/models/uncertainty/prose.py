@@ -30,9 +30,9 @@ def statistics(model: Uncertainty, results: Tables) -> str:
     steps = [
         Step(
             "scores",
-            "Each later fixation was compared with maps of global information, local uncertainty (the "
-            f"{model.pooling} of nearby entropies) and saliency. The maps were updated after the preview and after "
-            f"each fixation of over {SHORTEST_INFORMATIVE_DWELL:g} ms. A fixation scored a map's maximum within "
+            "Each fixation after the second was compared with maps of global information, local uncertainty "
+            f"(the {model.pooling} of nearby entropies) and saliency. The maps were updated after the preview and "
+            f"after each fixation of over {SHORTEST_INFORMATIVE_DWELL:g} ms. A fixation scored a map's maximum within "
             f"{WINDOW:g} deg.",
         ),
         Step(
