@@ -103,9 +103,9 @@ def _scan(rng: np.random.Generator, bank: _Bank, viewer: Viewer, trials: int, bo
     if len(trial) < FEWEST_FIXATIONS:
         raise TooLittleData(f"a participant needs {FEWEST_FIXATIONS} exploring fixations, and so more trials")
     moments = starts[shapes][trial] + np.arange(len(trial)) - (counts.cumsum() - counts)[trial]
-    fixated = np.empty((len(trial), 2))
-    for moment, rows in _occasions(bank, moments):
-        fixated[rows] = viewer.landings(rng, moment.shape, moment.target, len(rows))
+    fixated, targets = np.empty((len(trial), 2)), np.array([moment.target for moment in bank.moments])[moments]
+    for shape, rows in _occasions(shapes[trial]):
+        fixated[rows] = viewer.landings(rng, bank.moments[starts[shape]].shape, targets[rows])
     # Drawn anew: the few offsets in the bank would bias every simulated person alike.
     gains, offsets = rng.normal(1, GAIN_SD, (trials, 2)), rng.normal(0, OFFSET_SD, (trials, 2))
     fixated = gains[trial // _TRIALS_A_CALIBRATION] * fixated + offsets[trial]
@@ -114,19 +114,20 @@ def _scan(rng: np.random.Generator, bank: _Bank, viewer: Viewer, trials: int, bo
     return _Scan(moments, np.array([fixated, smart]), roc.resamples(rng, trial, bootstraps))
 
 
-def _occasions(bank: _Bank, moments: np.ndarray) -> list[tuple[_Moment, np.ndarray]]:
-    """Each moment that occurs, and where."""
-    order = moments.argsort(kind="stable")
-    used, firsts = np.unique(moments[order], return_index=True)
-    return [(bank.moments[moment], rows) for moment, rows in zip(used, np.split(order, firsts[1:]))]
+def _occasions(numbers: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Each number that occurs, and where."""
+    order = numbers.argsort(kind="stable")
+    used, firsts = np.unique(numbers[order], return_index=True)
+    return list(zip(used.tolist(), np.split(order, firsts[1:])))
 
 
 def _scores(bank: _Bank, scans: list[_Scan]) -> list[np.ndarray]:
     """For each scan, each predictor's score of its positions. A map scores all people's in one call."""
     moments, positions = np.hstack([scan.moments for scan in scans]), np.hstack([scan.positions for scan in scans])
     scores = np.empty((len(PAPERS_PREDICTORS), 2, len(moments)))
-    for moment, rows in _occasions(bank, moments):
-        scores[..., rows] = score_positions(moment.maps, moment.shape.centroid, positions[:, rows], [PAPERS_WEIGHT])
+    for moment, rows in _occasions(moments):
+        shape, _, maps = bank.moments[moment]
+        scores[..., rows] = score_positions(maps, shape.centroid, positions[:, rows], [PAPERS_WEIGHT])
     return np.split(scores, np.cumsum([len(scan.moments) for scan in scans])[:-1], axis=-1)
 
 
@@ -142,6 +143,7 @@ def _person(bank: _Bank, scan: _Scan, scores: np.ndarray) -> Person:
     return Person(areas, {}, centroid_weight(fixated, peaks, edges, centroids, scan.resamples))
 
 
+@lru_cache(maxsize=1)
 def _settings(design: Design) -> tuple[_Setting, ...]:
     """Those of enough of the design's trials to fill the bank, with each setting as frequent as it is there."""
     picks = np.random.default_rng(0).permutation(len(design.trials))[:BANK]

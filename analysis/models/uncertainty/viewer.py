@@ -44,11 +44,11 @@ class Viewer:
             if self.strategy == "random":
                 place = shape.random_fixations(rng, 1)[0]
             else:
-                place = self.landings(rng, shape, view.map(self.strategy).peak(), 1)[0]
+                place = self.landings(rng, shape, view.map(self.strategy).peak()[None])[0]
 
-    def landings(self, rng: np.random.Generator, shape: "Shape", target: np.ndarray, count: int) -> np.ndarray:
-        """Where the eye goes, on `count` occasions on which the strategy's choice is `target`."""
-        aim = toward_centroid(target, shape.centroid, self.centroid_weight)
+    def landings(self, rng: np.random.Generator, shape: "Shape", targets: np.ndarray) -> np.ndarray:
+        """Where the eye goes, for each of the strategy's choices."""
+        aim, count = toward_centroid(targets, shape.centroid, self.centroid_weight), len(targets)
         guided = rng.random((count, 1)) < self.adherence
         return np.where(
             guided, aim + self.scatter * rng.standard_normal((count, 2)), shape.random_fixations(rng, count)
