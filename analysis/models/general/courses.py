@@ -27,6 +27,7 @@ NOTABLE_GAZE = 1.0  # deg. With the camera 30 deg from the line of sight, that i
 NOTABLE_LOSS = 0.1
 
 _OURS = ("area", "time", "mean", "low", "high", "participants", "trials", "excluded", "left_out", "loss")
+_EFFECTS = ("baseline", "zero")  # The tests of no factor have these names.
 _CLUSTERS = ["area", "effect", "contrast", "start", "end", "mass", "p", "participants", "permutations", "exact"]
 
 
@@ -65,7 +66,7 @@ def _report_course(
         report.notice(sentence)
     design = trials[TRIAL].assign(
         **{
-            f"{each}_level" if each in (*_OURS, *TRIAL) else each: columns.levels(trials[each])
+            f"{each}_level" if each in (*_OURS, *_EFFECTS, *TRIAL) else each: columns.levels(trials[each])
             for each in _factors(report, course, trials, predictors)
         }
     )

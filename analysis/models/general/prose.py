@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from ...clusters import PERMUTATIONS
+from ...clusters import BIN_ALPHA, PERMUTATIONS
 from ...findings import ALPHA
 from ...words import listed
 from ..contract import Tables
@@ -40,15 +40,24 @@ def statistics(model: General, results: Tables) -> str:
         )
     if slopes := list(map(words, model.slopes)):
         sentences.append(f"Each participant's slope along the {listed(slopes)} was estimated in each other condition.")
-    if any(each["p"].notna().any() for each in tables("_clusters", "mass")):
-        sentences.append(
-            "Participants' mean time courses were compared by cluster-mass permutation tests (Maris and Oostenveld, "
-            f"2007), with up to {PERMUTATIONS:,} permutations. Any test between groups took the larger of that p and "
-            "the p from a bootstrap within the groups."
-        )
+    if effects := [effect for each in tables("_clusters", "mass") for effect in each["effect"]]:
+        sentences.append(_cluster_tests(effects, words))
     if "included" in results:
         sentences.append("Each included paradigm was analysed on its own, as its own report describes.")
     return " ".join(dict.fromkeys(sentences)) or "Measures were summarised, and no significance test was made."
+
+
+def _cluster_tests(effects: list[str], words: Callable[[str], str]) -> str:
+    others = {"area": "between areas", "baseline": "with their baseline", "zero": "with 0"}
+    names = dict.fromkeys(name for effect in effects for name in effect.split(" * "))
+    factors = listed([words(name) for name in names if name not in others])
+    compared = [f"between the levels of {factors}"] * bool(factors) + [others[name] for name in names if name in others]
+    return (
+        f"Participants' mean time courses were compared {', and '.join(compared)}, by cluster-mass permutation tests "
+        f"(Maris and Oostenveld, 2007) with up to {PERMUTATIONS:,} permutations. A cluster was a run of bins whose own "
+        f"tests gave p < {BIN_ALPHA:g}. Any test between groups took the larger of the permutations' p and that from a "
+        "bootstrap within the groups."
+    )
 
 
 def _tests(table: pd.DataFrame, words: Callable[[str], str]) -> Iterator[str]:

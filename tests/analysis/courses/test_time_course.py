@@ -1,6 +1,7 @@
 """On recordings that are written here sample by sample, so that each answer is known."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -209,6 +210,7 @@ def test_the_report_of_an_import_states_what_is_and_is_not_there(tmp_path):
     assert "where odd - even is positive" in page and "do not show when an effect begins" in page
     assert "no evidence that the pupil size depends on side" in page
     assert "Looks to the areas target and rival differ" in page
+    assert re.search(r"compared between the levels of \W?kind\W? and \W?side\W?, and between areas, by cluster", page)
     tests = pd.read_csv(out / "tests.csv").set_index(["measure", "factor"])
     assert tests.estimate["peak", "kind"] == pytest.approx(60, abs=5)
     assert set(pd.read_csv(out / "measures.csv").late_target) == {1}
