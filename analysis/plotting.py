@@ -75,8 +75,8 @@ def panels(figure: Figure, count: int, columns: int, *, sharex: bool = True) -> 
 
 
 def ramp(count: int, name: str) -> list[str]:
-    """Colours for levels in an order, from dark to light. The lightest still stands out from a white page."""
-    return [to_hex(colour) for colour in matplotlib.colormaps[name](np.linspace(0.05, 0.75, count))]
+    """Colours for levels in an order, from dark to light. Each stands out from black lines and from a white page."""
+    return [to_hex(colour) for colour in matplotlib.colormaps[name](np.linspace(0.12, 0.75, count))]
 
 
 def heat_map(
