@@ -24,6 +24,7 @@ SAME_MOMENT = 10_000  # ms. A number so near a message's time is a timestamp.
 
 _EYE = {"L": "left", "R": "right"}
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:[.,]\d+)?)(?:\s+(.*))?", re.DOTALL)
+_GAZE_COLUMNS = re.compile(r"(\t *[-\d.,]+){3}")
 _NOTHING = (math.nan,)
 _DAMAGED_SAMPLE = "this sample is cut short or damaged"
 _PASSED_OVER = {"SFIX", "SSACC", "SBLINK", "FIXUPDATE", "UFIX", ">>>>>>>"}
@@ -142,7 +143,7 @@ class _Reader:
             raise ValueError
 
     def _continues_message(self, text: str, words: list[str], line: int) -> bool:
-        """A message's later lines have no mark. A damaged line is told from them by its timestamp."""
+        """A message's later lines have no mark. A damaged line is told from them by its timestamp or its columns."""
         if self._message_line != self._lines_before + line - 1 or not self.found.messages:
             return False
         time, earlier = self.found.messages[-1]
@@ -151,6 +152,8 @@ class _Reader:
         are_numbers = bool(re.fullmatch(r"[-+\s\d.,e]+", text))
         if are_numbers or earlier.startswith("!CAL"):  # Anywhere but in a calibration's report, a piece of a sample.
             return are_numbers and earlier.startswith("!CAL")
+        if _GAZE_COLUMNS.search(text):
+            return False
         stamps = (float(word) for word in words[:3] if re.fullmatch(r"\d{3,12}(\.\d)?", word, re.ASCII))
         return text.expandtabs().isprintable() and not any(abs(stamp - time) < SAME_MOMENT for stamp in stamps)
 

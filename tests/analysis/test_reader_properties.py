@@ -112,7 +112,9 @@ def try_recording(folder, rng):
     recording = read_recording(path)
     # Nothing goes missing in silence.
     lines = re.split(r"\r\n|\r|\n", text)
-    assert recording.problems or len(recording.samples) == sum(bool(re.match("[0-9]", line)) for line in lines)
+    in_messages = {line for message in recording.messages["text"] for line in message.split("\n")[1:]}
+    like_samples = [line for line in lines if re.match("[0-9]", line) and ("\t" in line or line not in in_messages)]
+    assert recording.problems or len(recording.samples) == len(like_samples)
     check_session(Importer(folder / "study", screen=rng.choice([None, SCREEN])).add(path).path)
 
 
@@ -144,3 +146,11 @@ def test_there_is_a_result_or_a_clear_error(tmp_path, attempt, count):
         except (DataError, UserError, Exit):
             assert not [path for path in folder.glob("study/*") if path.is_dir()], f"seed {seed}"
     assert 0.1 < results / count < 1  # Both ends are reached.
+
+
+def test_a_sample_with_a_broken_timestamp_does_not_join_the_message_before_it(tmp_path):
+    text = ASC + block(5_000_000, "LEFT").replace("\n5000000\t", "\n50#0000\t")
+    (tmp_path / "p1.asc").write_text(text)
+    with warnings.catch_warnings(action="ignore"):
+        recording = read_recording(tmp_path / "p1.asc")
+    assert len(recording.problems) == 1 and not recording.messages["text"].str.contains("\n").any()
