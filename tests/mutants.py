@@ -36,6 +36,7 @@ def mutant(folder, base, changes=None, renamed=None):
     if renamed:
         whole = dict(load_paradigm(path).source.data)
         analysis, observer = whole.pop("analysis"), whole.pop("observer", {})
+        whole["describe"].pop("task", None)  # A key of the language, which is also a model's word.
         words = re.compile(rf"(?<![\w.])(?<!role: )({'|'.join(renamed)})\b")
         text = words.sub(lambda word: renamed[word[0]], yaml.safe_dump(whole, sort_keys=False, width=10_000))
         path.write_text(text + yaml.safe_dump({"analysis": analysis | {"names": renamed}, "observer": observer}))
