@@ -41,7 +41,7 @@ def test_a_questionnaire_is_added_and_the_draft_says_only_that(tmp_path, text):
     found = prose(tmp_path / "own.yaml")
     changes = found["Departures from the paper"].partition("version of the study, ")[2].removesuffix(".").split("; ")
     assert set(changes) == {
-        "the survey was added",
+        "the stimulus “survey” was added",
         "the after phase was added",
         "the record of the participants' details was added",
     }
