@@ -26,7 +26,8 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 def tune_process() -> None:
     """For a process of our own, before it loads NumPy."""
-    os.environ.update(ONE_THREAD | os.environ)
+    for name, value in ONE_THREAD.items():
+        os.environ.setdefault(name, value)
     gc.set_threshold(500_000)  # Most of what it makes is kept, so frequent garbage collections only cost time.
     atexit.register(gc.freeze)  # Python's last collections would go through all that was imported.
 
